@@ -1,0 +1,1 @@
+"""Reports for buyers, made from the ONNX files and the database alone."""

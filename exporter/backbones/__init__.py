@@ -1,0 +1,1 @@
+"""Pretrained photo backbones as ONNX graphs."""

@@ -1,0 +1,20 @@
+"""Retail forecasts as self-contained ONNX files: `shelfcast.load(path).score(frame)`."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from shelfcast.errors import InputError, ShelfcastError
+
+if TYPE_CHECKING:
+    from shelfcast.model import Model
+
+__all__ = ["InputError", "ShelfcastError", "load"]
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a model's folder in the store (its live version), one version's folder, or a `.onnx` file."""
+    from shelfcast.model import Model  # late, so that `shelfcast --help` does not wait for pandas
+
+    return Model.load(path)

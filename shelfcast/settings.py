@@ -1,0 +1,165 @@
+"""`shelfcast.toml`: what it may say, and errors that point at the setting."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+
+from shelfcast.errors import InputError, suggestion
+from shelfcast.manifest import Task
+
+ColumnKind = Literal["number", "category", "text", "date", "json", "photo"]
+Method = Literal["auto", "linear", "mlp", "gru", "trees"]
+ModelName = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=60)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Source(Section):
+    """Rows in the database: a table or view (`schema.name` too), or a query."""
+
+    table: str | None = None
+    query: str | None = Field(default=None, repr=False)
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if (self.table is None) == (self.query is None):
+            raise ValueError('give either "table" or "query"')
+        return self
+
+
+class Movements(Source):
+    """Units of a product at a time."""
+
+    product: str
+    time: str
+    units: str
+
+
+class Sales(Movements):
+    price: str | None = None
+
+
+class Stock(Movements):
+    location: str | None = None
+
+
+class ModelSettings(Source):
+    task: Task
+    id: str
+    target: str | None = None
+    time: str | None = None
+    group: str | None = None
+    ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    """Columns to use even though they look as if they give the target away."""
+    columns: dict[str, ColumnKind] = {}
+    method: Method = "auto"
+    time_limit: float = Field(default=300, gt=0)
+    seed: int = Field(default=0, ge=0, lt=2**30)
+    inputs: Literal["all", "tabular", "photo"] = "all"
+    backbone: str = "resnet18"
+    level: str | None = None
+    weeks: int = Field(default=6, ge=1, le=104)
+    quiet_weeks: int = Field(default=12, ge=0)
+    known_weeks: int = Field(default=0, ge=0)
+    compare_within: str | None = None
+    buy: str | None = None
+    service_level: float = Field(default=0.8, ge=0.05, le=0.99)
+    sold_out: str | None = None
+    """With a ready `target`: the column that is true where the product sold out."""
+
+    @property
+    def labels_from_sales(self) -> bool:
+        return self.target is None
+
+    @model_validator(mode="after")
+    def _fits_its_task(self) -> Self:
+        demand_only = {"level", "weeks", "quiet_weeks", "known_weeks", "compare_within", "buy", "service_level"}
+        if self.task != "sell_through":
+            if self.target is None:
+                raise ValueError(f'the task "{self.task}" needs a "target": the column to predict')
+            if misplaced := sorted(self.model_fields_set & {*demand_only, "sold_out"}):
+                raise ValueError(f'"{misplaced[0]}" belongs to the task "sell_through". Remove it')
+        if self.known_weeks >= self.weeks:
+            raise ValueError(f'"known_weeks" must be less than "weeks" ({self.weeks}), not {self.known_weeks}')
+        if self.known_weeks and not self.labels_from_sales:
+            raise ValueError('"known_weeks" needs labels from [sales]. Remove "target"')
+        if self.sold_out and self.labels_from_sales:
+            raise ValueError('"sold_out" goes with a ready "target". Labels from [sales] use [receipts] or [stock]')
+        return self
+
+
+class ReportSettings(Section):
+    folder: Path = Path("reports")
+    currency: str | None = None
+    locale: str = "en_US"
+    name: str | None = None
+    category: str | None = None
+    price: str | None = None
+    cost: str | None = None
+    lead_weeks: float = Field(default=2, ge=0)
+
+
+class Settings(Section):
+    folder: Path
+    """Where the file lies. Relative paths start here."""
+    database: str = Field(repr=False)
+    results_database: str | None = Field(default=None, repr=False)
+    store: Path = Path("onnx_models")
+    keep_versions: int = Field(default=5, ge=2)
+    models: dict[ModelName, ModelSettings] = {}
+    sales: Sales | None = None
+    receipts: Movements | None = None
+    stock: Stock | None = None
+    report: ReportSettings = ReportSettings()
+
+    @model_validator(mode="after")
+    def _has_sales_for_labels(self) -> Self:
+        for name, model in self.models.items():
+            if model.labels_from_sales and self.sales is None:
+                raise ValueError(f'models.{name} needs a "target", or a [sales] section to build its labels from')
+        return self
+
+    def model(self, name: str) -> ModelSettings:
+        if name not in self.models:
+            raise InputError(f'The settings have no model "{name}". {suggestion(name, self.models)}')
+        return self.models[name]
+
+    def model_folder(self, name: str) -> Path:
+        return self.folder / self.store / name
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Write it with `shelfcast init`, or name one with --config.") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    for key in ("database", "results_database"):
+        if url := os.environ.get(f"SHELFCAST_{key.upper()}"):
+            fields[key] = url
+    try:
+        return Settings.model_validate({**fields, "folder": path.resolve().parent})
+    except ValidationError as error:
+        # A misspelt setting is also a missing one, and the misspelling says more.
+        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        raise InputError(f"{path}: {_explain(first)}") from None
+
+
+def _explain(problem: Any) -> str:
+    place = ".".join(str(part) for part in problem["loc"] if part != "[key]")
+    if problem["type"] == "extra_forbidden":
+        sections = {"models": ModelSettings, "sales": Sales, "receipts": Movements, "stock": Stock}
+        section = {**sections, "report": ReportSettings}.get(problem["loc"][0], Settings)
+        return f"{place} is not a setting. {suggestion(problem['loc'][-1], section.model_fields)}"
+    if problem["type"] == "missing":
+        return f"{place} is missing. Add it."
+    rule = problem["msg"].removeprefix("Value error, ")
+    shown = problem["type"] != "value_error" and not place.endswith(("database", "query"))
+    return f"{place}: " * bool(place) + rule + (f", not {problem['input']!r}." if shown else ".")

@@ -1,0 +1,1 @@
+"""The command line, the nightly sequence and the demo shop."""

@@ -1,0 +1,3 @@
+from shelfcast_cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""SQL that people read, installed as the package data of `shelfcast.sql`."""

@@ -1,0 +1,1 @@
+"""Column kinds, splits, learners, evaluation and the promotion gate."""
