@@ -10,6 +10,9 @@ from shelfcast.errors import InputError, ShelfcastError
 if TYPE_CHECKING:
     from shelfcast.model import Model
 
+# ONNX Runtime reports usage to its maker unless told otherwise, before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 __all__ = ["InputError", "ShelfcastError", "load"]
 
 

@@ -42,6 +42,8 @@ class Movements(Source):
 
 class Sales(Movements):
     price: str | None = None
+    silent_days: int = Field(default=7, ge=1)
+    """After this many days without a sale, the feed is taken to have stopped."""
 
 
 class Stock(Movements):
