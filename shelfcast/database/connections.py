@@ -1,0 +1,158 @@
+"""From a database URL to an engine, and from a driver's error to one line."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError, NoSuchModuleError, ProgrammingError
+
+from shelfcast.errors import InputError, ShelfcastError
+
+MYSQL = ("mysql", "mariadb")
+CONNECT_SECONDS = 15
+SQLITE_LOCK_SECONDS = 30
+
+DEFAULT_DRIVERS = {
+    "postgres": "postgresql+psycopg2",
+    "postgresql": "postgresql+psycopg2",
+    "mysql": "mysql+pymysql",
+    "mariadb": "mariadb+pymysql",
+}
+DEFAULT_OPTIONS = {
+    "sqlite": {"timeout": str(SQLITE_LOCK_SECONDS)},
+    "postgresql+psycopg2": {"connect_timeout": str(CONNECT_SECONDS), "client_encoding": "utf8"},
+}
+PACKAGES = {
+    "psycopg2": "psycopg2-binary",
+    "psycopg": "psycopg[binary]",
+    "MySQLdb": "mysqlclient",
+    "mysql": "mysql-connector-python",
+}
+# Days are counted in UTC, whatever the server's zone. MySQL would hang up on a reader that pauses to score a batch.
+SESSION_SETUP = {
+    "postgresql": "SET TIME ZONE 'UTC'",
+    **dict.fromkeys(MYSQL, "SET time_zone = '+00:00', net_write_timeout = 3600"),
+}
+READ_ONLY = {
+    "sqlite": "PRAGMA query_only = ON",
+    "postgresql": "SET TRANSACTION READ ONLY",
+    **dict.fromkeys(MYSQL, "START TRANSACTION READ ONLY"),
+}
+
+# The SQLSTATE classes and SQLite codes that blame the SQL, the data or the login's rights, not the server.
+INPUT_SQLSTATES = ("0A", "21", "22", "23", "25", "2B", "3D", "3F", "42", "54")
+INPUT_SQLITE_CODES = ("SQLITE_ERROR", "SQLITE_CONSTRAINT", "SQLITE_MISMATCH", "SQLITE_READONLY", "SQLITE_TOOBIG")
+
+
+def connect(url: str, folder: Path, create: bool = False) -> Engine:
+    """An engine for a database that answers. A SQLite path starts at `folder`, and must exist unless `create`."""
+    address = parse_url(url)
+    if address.get_backend_name() == "sqlite":
+        address = _locate_file(address, folder, create)
+    engine = _engine(address)
+    try:
+        with engine.connect() as connection:
+            if engine.dialect.name == "sqlite":
+                connection.exec_driver_sql("PRAGMA schema_version")  # any file opens; only a read tells
+    except DBAPIError as error:
+        kind = ShelfcastError if getattr(error.orig, "sqlite_errorname", "") == "SQLITE_BUSY" else InputError
+        raise kind(f'Cannot open the database "{address.database}": {_reason(error)}. Check its URL.') from None
+    except (TypeError, ValueError):
+        raise InputError('The database URL has an option that its driver refuses. Check what follows "?".') from None
+    return engine
+
+
+def parse_url(url: str) -> URL:
+    # No message quotes the URL: in a malformed one, any part may be the password.
+    try:
+        address = make_url(url.strip())
+    except (ArgumentError, ValueError):
+        raise InputError(
+            "The database URL is malformed. Write it as sqlite:///shop.db or postgresql://user:password@host/shop."
+        ) from None
+    if address.username and "@" in f"{address.host}{address.database}{list(address.query)}":
+        raise InputError('The database URL has more than one "@". Write an "@" in the password as %40.')
+    return address
+
+
+@contextmanager
+def reading(engine: Engine) -> Iterator[Connection]:
+    """A connection on which the database itself refuses every write."""
+    with engine.connect() as connection:
+        if statement := READ_ONLY.get(engine.dialect.name):
+            connection.exec_driver_sql(statement)
+        yield connection
+
+
+@contextmanager
+def explained(place: str) -> Iterator[None]:
+    """Turn a driver's error into one line that starts with `place`."""
+    try:
+        yield
+    except DBAPIError as error:
+        if _blames_input(error):
+            raise InputError(f"{place}: the database says: {_reason(error)}.") from None
+        raise ShelfcastError(f"{place}: the database failed: {_reason(error)}. Check it, then run again.") from None
+
+
+def _locate_file(address: URL, folder: Path, create: bool) -> URL:
+    if address.host or not address.database:
+        raise InputError("The database URL names no SQLite file. Write it with three slashes: sqlite:///shop.db.")
+    scheme = "file:" if address.database.startswith("file:") else ""
+    path = folder / Path(address.database.removeprefix(scheme)).expanduser()
+    if not create and not path.exists():
+        raise InputError(f"The database {path} does not exist. Check its URL, or fill it with `shelfcast import`.")
+    return address.set(database=f"{scheme}{path}")
+
+
+def _engine(address: URL) -> Engine:
+    driver = DEFAULT_DRIVERS.get(address.drivername, address.drivername)
+    address = address.set(drivername=driver, query={**DEFAULT_OPTIONS.get(driver, {}), **address.query})
+    try:
+        # No pool: a connection would go stale during training, or hand its read-only state to a writer.
+        engine = create_engine(address, poolclass=NullPool, hide_parameters=True)
+    except NoSuchModuleError:
+        raise InputError(
+            f'The database URL starts with "{driver}", which is unknown. '
+            "Use sqlite, postgresql, mysql or mariadb, or install that database's SQLAlchemy package."
+        ) from None
+    except ImportError as error:
+        module = (error.name or address.get_driver_name()).partition(".")[0]
+        raise InputError(
+            f'The database driver "{module}" is not installed. Run: pip install "{PACKAGES.get(module, module)}"'
+        ) from None
+    except (ArgumentError, ValueError):
+        raise InputError(f'The database URL has a part that "{driver}" does not take. Check it.') from None
+    _set_up_sessions(engine)
+    return engine
+
+
+def _set_up_sessions(engine: Engine) -> None:
+    @event.listens_for(engine, "connect")
+    def on_connect(driver_connection: Any, _: Any) -> None:
+        if engine.dialect.name == "sqlite":
+            driver_connection.isolation_level = None
+        elif statement := SESSION_SETUP.get(engine.dialect.name):
+            driver_connection.cursor().execute(statement)
+            driver_connection.commit()
+
+    if engine.dialect.name == "sqlite":
+        # Left to itself, sqlite3 commits DROP and CREATE at once, and a failed replace would lose the table.
+        event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+
+
+def _blames_input(error: DBAPIError) -> bool:
+    sqlstate = getattr(error.orig, "pgcode", None) or getattr(error.orig, "sqlstate", None) or ""
+    return (
+        isinstance(error, ProgrammingError)
+        or sqlstate.startswith(INPUT_SQLSTATES)
+        or getattr(error.orig, "sqlite_errorname", "").startswith(INPUT_SQLITE_CODES)
+    )
+
+
+def _reason(error: DBAPIError) -> str:
+    """The first line of the driver's message. Later lines quote the SQL and whole rows."""
+    message = error.orig.args[-1] if error.orig and error.orig.args else ""
+    return str(message).strip().partition("\n")[0].rstrip(".") or "the connection was lost"

@@ -1,0 +1,172 @@
+"""PostgreSQL's COPY, in and out. Rows travel as CSV that Arrow reads and writes, and never become Python objects."""
+
+import io
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from queue import Queue
+from typing import Any
+
+import orjson
+import pyarrow as pa
+from pyarrow import csv
+from sqlalchemy import ClauseElement, Connection, TableClause
+from sqlalchemy import types as sql
+from sqlalchemy.dialects.postgresql import MONEY
+from sqlalchemy.exc import DBAPIError
+
+from shelfcast.database.column_types import BYTES, TEXT, as_declared, from_driver
+
+FINITE = "CASE WHEN isfinite({0}) THEN {0} END"
+# By the name in pg_type: the type that a column is read as, and the SQL that spells it for Arrow. All else is text.
+READ_AS: dict[str, tuple[sql.TypeEngine, str]] = {
+    "bool": (sql.Boolean(), "{0}::int"),
+    **dict.fromkeys(("int2", "int4", "int8"), (sql.BigInteger(), "{0}")),
+    **dict.fromkeys(("float4", "float8"), (sql.Double(), "{0}")),
+    "numeric": (sql.Numeric(), "{0}"),
+    "money": (MONEY(), "{0}::numeric"),
+    "date": (sql.Date(), FINITE),
+    "timestamp": (sql.DateTime(), FINITE),
+    "timestamptz": (sql.DateTime(timezone=True), f"{FINITE} AT TIME ZONE 'UTC'"),
+    "bpchar": (sql.Text(), "{0}::text"),
+    "uuid": (sql.Uuid(), "{0}"),
+    "bytea": (sql.LargeBinary(), "encode({0}, 'hex')"),
+    "array": (sql.ARRAY(sql.Text()), "to_json({0})"),
+}
+
+
+@dataclass(frozen=True)
+class ResultColumn:
+    name: str
+    type: sql.TypeEngine
+    spelling: str
+
+
+def describe(connection: Connection, statement: ClauseElement) -> list[ResultColumn]:
+    with _cursor(connection) as cursor:
+        cursor.execute(f"SELECT * FROM ({_render(connection, cursor, statement)}\n) AS source LIMIT 0")
+        fields = cursor.description
+        cursor.execute(
+            "SELECT oid, CASE typcategory WHEN 'A' THEN 'array' ELSE typname END FROM pg_type WHERE oid = ANY(%s::oid[])",
+            [[field.type_code for field in fields]],
+        )
+        type_names = dict(cursor.fetchall())
+    return [
+        ResultColumn(field.name, *READ_AS.get(type_names[field.type_code], (sql.Text(), "{0}"))) for field in fields
+    ]
+
+
+def copy_out(connection: Connection, statement: ClauseElement, rows: int, size: int) -> Iterator[pa.Table]:
+    """The statement's rows, at most `rows` and about `size` bytes at a time. The next batch arrives meanwhile."""
+    columns = describe(connection, statement)
+    aliases = [f"c{position}" for position in range(len(columns))]
+    spelled = ", ".join(column.spelling.format(alias) for column, alias in zip(columns, aliases, strict=True))
+    header = f"{','.join(aliases)}\n".encode()
+    with _cursor(connection) as cursor, ThreadPoolExecutor(1) as thread:
+        source = f"({_render(connection, cursor, statement)}\n) AS source({', '.join(aliases)})"
+        chunks = _Chunks(header, rows, size)
+        copying = thread.submit(chunks.fill, cursor, f"COPY (SELECT {spelled} FROM {source}) TO STDOUT (FORMAT csv)")
+        chunk: bytes | None = header
+        try:
+            while chunk := chunks.ready.get():
+                yield _parse(chunk, aliases, columns)
+        finally:
+            if chunk:  # the reader left early
+                chunks.abandon(cursor)
+        copying.result()
+
+
+def copy_in(connection: Connection, table: TableClause, batch: pa.Table) -> None:
+    arrays = [
+        pa.array([None if cell is None else f"\\x{cell.hex()}" for cell in array.to_pylist()], TEXT)
+        if array.type == BYTES
+        else array
+        for array in batch.columns
+    ]
+    lines = io.BytesIO()
+    csv.write_csv(pa.table(arrays, batch.column_names), lines, csv.WriteOptions(include_header=False))
+    lines.seek(0)
+    quoting = connection.dialect.identifier_preparer
+    target = f"{quoting.format_table(table)} ({', '.join(map(quoting.quote, batch.column_names))})"
+    with _cursor(connection) as cursor:
+        # Quoting doubles each "%" for the driver's parameters, which COPY does not take.
+        cursor.copy_expert(f"COPY {target.replace('%%', '%')} FROM STDIN (FORMAT csv)", lines, size=1 << 20)
+
+
+class _Chunks:
+    """The file that the driver writes each row to. It hands whole rows on, as small CSV files."""
+
+    def __init__(self, header: bytes, rows: int, size: int) -> None:
+        self.ready: Queue[bytes | None] = Queue(maxsize=1)
+        self._header, self._rows, self._size = header, rows, size
+        self._lines, self._filled = [header], 0
+        self._abandoned = False
+
+    def fill(self, cursor: Any, copy: str) -> None:
+        try:
+            cursor.copy_expert(copy, self)
+            self._hand_on()
+        finally:
+            self.ready.put(None)
+
+    def write(self, line: bytes) -> None:
+        if len(self._lines) > self._rows or self._filled > self._size:
+            self._hand_on()
+        self._lines.append(line)
+        self._filled += len(line)
+
+    def abandon(self, cursor: Any) -> None:
+        self._abandoned = True
+        with suppress(cursor.connection.Error):
+            cursor.connection.cancel()
+        while self.ready.get():
+            pass
+
+    def _hand_on(self) -> None:
+        if not self._abandoned:
+            self.ready.put(b"".join(self._lines))
+        self._lines, self._filled = [self._header], 0
+
+
+@contextmanager
+def _cursor(connection: Connection) -> Iterator[Any]:
+    """The driver's own cursor, raising what SQLAlchemy would."""
+    driver: Any = connection.connection.driver_connection
+    if not connection.in_transaction():
+        connection.begin()
+    try:
+        yield driver.cursor()
+    except driver.Error as error:
+        if driver.closed:
+            connection.invalidate()
+        raise DBAPIError(None, None, error) from None
+
+
+def _render(connection: Connection, cursor: Any, statement: ClauseElement) -> str:
+    compiled = statement.compile(connection, compile_kwargs={"render_postcompile": True})
+    return cursor.mogrify(str(compiled), compiled.params).decode()
+
+
+def _parse(chunk: bytes, aliases: list[str], columns: list[ResultColumn]) -> pa.Table:
+    spelled = csv.read_csv(
+        pa.BufferReader(chunk),
+        csv.ReadOptions(block_size=len(chunk) + 1, use_threads=False),
+        csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
+        csv.ConvertOptions(
+            column_types=dict.fromkeys(aliases, TEXT),
+            null_values=[""],
+            strings_can_be_null=True,
+            quoted_strings_can_be_null=False,
+        ),
+    )
+    arrays = [_typed(array.combine_chunks(), column.type) for array, column in zip(spelled, columns, strict=True)]
+    return pa.table(arrays, [column.name for column in columns])
+
+
+def _typed(array: pa.Array, declared: sql.TypeEngine) -> pa.Array:
+    if isinstance(declared, sql.LargeBinary):
+        return pa.array([None if cell is None else bytes.fromhex(cell) for cell in array.to_pylist()], BYTES)
+    if isinstance(declared, sql.ARRAY):
+        return from_driver([None if cell is None else orjson.loads(cell) for cell in array.to_pylist()])
+    return as_declared(array, sql.Double() if isinstance(declared, MONEY) else declared)

@@ -1,0 +1,71 @@
+"""Streamed reads that give the same frame on every database."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from sqlalchemy import Connection, Engine
+from sqlalchemy.types import NullType
+
+from shelfcast.database import postgres
+from shelfcast.database.column_types import as_declared, from_driver, to_frame, widest
+from shelfcast.database.connections import reading
+
+BATCH_ROWS = 50_000
+BATCH_BYTES = 32 << 20  # rows that hold photos fill a batch long before BATCH_ROWS
+FETCH_ROWS = 500
+
+
+def read_batches(engine: Engine, statement: Any, rows: int = BATCH_ROWS) -> Iterator[pd.DataFrame]:
+    """The rows of a SQLAlchemy statement: at least one batch, each of at most `rows`."""
+    with closing(_batches(engine, statement, rows)) as batches:
+        yield from map(to_frame, batches)
+
+
+def read_frame(engine: Engine, statement: Any) -> pd.DataFrame:
+    return to_frame(_joined(list(_batches(engine, statement, BATCH_ROWS))))
+
+
+def _batches(engine: Engine, statement: Any, rows: int) -> Any:
+    with reading(engine) as connection:
+        if engine.dialect.driver == "psycopg2":
+            yield from postgres.copy_out(connection, statement, rows, BATCH_BYTES)
+        else:
+            yield from _fetch(connection, statement, rows)
+
+
+def _fetch(connection: Connection, statement: Any, rows: int) -> Iterator[pa.Table]:
+    sqlite = connection.dialect.name == "sqlite"
+    with connection.execute(statement, execution_options={"stream_results": not sqlite}) as result:
+        names = list(result.keys())
+        declared = [column.type for column in getattr(statement, "selected_columns", ())] or [NullType()] * len(names)
+        # SQLite's own cursor streams. SQLAlchemy's would parse dates one by one, and fail on any other spelling.
+        cursor: Any = result.cursor if sqlite else result
+        started = False
+        while (pieces := _fill_batch(cursor, names, rows)) or not started:
+            batch = _joined(pieces or [pa.table([pa.nulls(0)] * len(names), names)])
+            arrays = [as_declared(array.combine_chunks(), kind) for array, kind in zip(batch, declared, strict=True)]
+            yield pa.table(arrays, names)
+            started = True
+
+
+def _fill_batch(cursor: Any, names: list[str], rows: int) -> list[pa.Table]:
+    pieces, size = [], 0
+    while rows and size < BATCH_BYTES and (fetched := cursor.fetchmany(min(rows, FETCH_ROWS))):
+        pieces.append(pa.table([from_driver(cells) for cells in zip(*fetched, strict=True)], names))
+        rows, size = rows - len(fetched), size + pieces[-1].get_total_buffer_size()
+    return pieces
+
+
+def _joined(batches: list[pa.Table]) -> pa.Table:
+    columns = []
+    for position in range(batches[0].num_columns):
+        chunks = [chunk for batch in batches for chunk in batch.column(position).chunks]
+        kind = widest(chunk.type for chunk in chunks)
+        try:
+            columns.append(pa.chunked_array([chunk.cast(kind) for chunk in chunks], kind))
+        except pa.ArrowException:  # long ids beside fractions, or lists of two types
+            columns.append(from_driver([cell for chunk in chunks for cell in chunk.to_pylist()]))
+    return pa.table(columns, batches[0].column_names)

@@ -1,0 +1,185 @@
+"""Bulk writes that land whole or not at all."""
+
+import pickle
+import secrets
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from sqlalchemy import Column, Connection, Engine, MetaData, Table, TableClause, inspect
+from sqlalchemy import types as sql
+from sqlalchemy.exc import DBAPIError
+
+from shelfcast.database import postgres
+from shelfcast.database.column_types import DATE, NULL, SQL_TYPES, TEXT, TIMESTAMP, ZONED, plain_array, widest
+from shelfcast.database.connections import MYSQL, explained
+from shelfcast.database.reads import BATCH_ROWS
+from shelfcast.database.sources import table_columns
+from shelfcast.database.table_names import TableName, find_table
+from shelfcast.errors import InputError, suggestion
+from shelfcast.json_keys import json_text
+from shelfcast.values import text_array
+
+IfExists = Literal["fail", "replace", "append"]
+
+
+@dataclass(frozen=True)
+class _Load:
+    types: dict[str, pa.DataType]
+    rows: int
+    batches: Iterator[pa.Table]
+
+
+def write_table(engine: Engine, name: str, batches: Iterable[pd.DataFrame], if_exists: IfExists) -> int:
+    """Write the batches to a table, and count their rows. Any failure leaves the old table as it was."""
+    place = f'Table "{name}"'
+    with explained(place), engine.connect() as connection:
+        existing = find_table(inspect(connection), name)
+    if existing and if_exists == "fail":
+        raise InputError(f"{place} already exists. Add --replace to overwrite it, or choose another name.")
+    with _spooled(batches) as load, explained(place), engine.begin() as connection:
+        if existing and if_exists == "append":
+            _fill(connection, _appendable(connection, existing, list(load.types)), load)
+        else:
+            table = _new_table(connection, existing or TableName.parse(name), load.types)
+            (_swap_in if engine.dialect.name in MYSQL else _rewrite)(connection, table, load, existing is not None)
+    return load.rows
+
+
+def insert_rows(connection: Connection, table: TableClause, frame: pd.DataFrame) -> None:
+    """Add the frame's rows to a table, inside the caller's transaction."""
+    for start in range(0, len(frame), BATCH_ROWS):
+        _insert(connection, table, _to_arrow(frame.iloc[start : start + BATCH_ROWS]))
+
+
+@contextmanager
+def _spooled(frames: Iterable[pd.DataFrame]) -> Iterator[_Load]:
+    """Park the rows in a temporary file.
+
+    So a column's type fits its last batch too, locks are held only for the write itself, and a read that feeds the
+    write has ended before it begins, as SQLite demands.
+    """
+    with tempfile.TemporaryFile() as spool:
+        types: dict[str, pa.DataType] = {}
+        rows = count = 0
+        for batch in map(_to_arrow, frames):
+            pickle.dump(batch, spool)
+            rows, count = rows + len(batch), count + 1
+            for name, array in zip(batch.column_names, batch.columns, strict=True):
+                types[name] = widest([types.get(name, NULL), array.type])
+        spool.seek(0)
+        yield _Load(types, rows, (pickle.load(spool) for _ in range(count)))
+
+
+def _to_arrow(frame: pd.DataFrame) -> pa.Table:
+    return pa.table([_storable(series) for _, series in frame.items()], [str(name) for name in frame.columns])
+
+
+def _storable(series: pd.Series) -> pa.Array:
+    with suppress(pa.ArrowException, OverflowError, UnicodeError):
+        array = plain_array(pa.table([pa.array(series, from_pandas=True)], ["cells"])[0].combine_chunks())
+        if array is not None:
+            return pc.replace_substring(array, "\0", " ") if array.type == TEXT else array
+    # Lists and mixed columns go by the rule for scoring, so that a model learns from what it will be given.
+    spelled = text_array(json_text(cell) if isinstance(cell, dict) else cell for cell in series)
+    return pc.if_else(pa.array(series.isna()), None, spelled)
+
+
+def _new_table(connection: Connection, name: TableName, types: dict[str, pa.DataType]) -> Table:
+    if connection.dialect.name == "postgresql":  # it would cut a longer name short, without a word
+        limit = connection.dialect.max_identifier_length
+        if long := [word for word in (name.name, *types) if len(word.encode()) > limit]:
+            raise InputError(
+                f'The name "{long[0]}" is longer than the {limit} bytes that PostgreSQL keeps. Shorten it.'
+            )
+    if not all((name.name, *types)):
+        raise InputError(f'Table "{name}": the table and each of its columns need a name.')
+    columns = (Column(column, SQL_TYPES[kind]) for column, kind in types.items())
+    return Table(name.name, MetaData(), *columns, schema=name.schema)
+
+
+def _appendable(connection: Connection, name: TableName, wanted: list[str]) -> Table:
+    """The existing table, with its columns keyed by the batches' spelling of their names."""
+    known = dict(table_columns(connection, name))
+    folded = {column.casefold(): column for column in known}
+    columns = []
+    for key in wanted:
+        column = key if key in known else folded.get(key.strip().casefold())
+        if column is None:
+            raise InputError(f'Table "{name}" has no column "{key}" to append to. {suggestion(key, known)}')
+        columns.append(Column(column, known[column], key=key))
+    return Table(name.name, MetaData(), *columns, schema=name.schema)
+
+
+def _rewrite(connection: Connection, table: Table, load: _Load, exists: bool) -> None:
+    if exists and connection.dialect.name == "postgresql" and _has_same_columns(connection, table):
+        # Views, grants and indexes stay. Unlike DELETE, this cannot cascade into other tables.
+        connection.exec_driver_sql(f"TRUNCATE {connection.dialect.identifier_preparer.format_table(table)}", {})
+    else:
+        if exists:
+            table.drop(connection)
+        table.create(connection)
+    _fill(connection, table, load)
+
+
+def _has_same_columns(connection: Connection, table: Table) -> bool:
+    old = table_columns(connection, TableName(table.schema, table.name))
+    new = [(column.name, column.type.compile(connection.dialect)) for column in table.c]
+    return new == [(name, isinstance(kind, sql.NullType) or kind.compile(connection.dialect)) for name, kind in old]
+
+
+def _swap_in(connection: Connection, table: Table, load: _Load, exists: bool) -> None:
+    """MySQL commits each CREATE and DROP at once. So fill a table on the side, and swap it in with one RENAME."""
+    staged, parked = (table.to_metadata(MetaData(), name=f"shelfcast_{secrets.token_hex(6)}") for _ in range(2))
+    live, side, aside = map(connection.dialect.identifier_preparer.format_table, (table, staged, parked))
+    swap = f"RENAME TABLE {live} TO {aside}, {side} TO {live}, {aside} TO {side}"
+    staged.create(connection)
+    try:
+        _fill(connection, staged, load)
+        connection.exec_driver_sql(swap if exists else f"RENAME TABLE {side} TO {live}", ())
+        if exists:
+            try:
+                staged.drop(connection)
+            except DBAPIError:  # the old one is a view, or other tables refer to it
+                connection.exec_driver_sql(swap, ())
+                raise
+    except BaseException:
+        with suppress(DBAPIError):
+            connection.exec_driver_sql(f"DROP TABLE IF EXISTS {side}", ())
+        raise
+
+
+def _fill(connection: Connection, table: Table, load: _Load) -> None:
+    for batch in load.batches:
+        _insert(connection, table, batch.cast(pa.schema((name, load.types[name]) for name in batch.column_names)))
+
+
+def _insert(connection: Connection, table: TableClause, batch: pa.Table) -> None:
+    if not len(batch):
+        return
+    columns = [table.c[key] for key in batch.column_names]
+    arrays = [_in_utc(array, column.type) for array, column in zip(batch.columns, columns, strict=True)]
+    names = [column.name for column in columns]
+    if connection.dialect.driver == "psycopg2":
+        postgres.copy_in(connection, table, pa.table(arrays, names))
+    elif connection.dialect.name == "sqlite":
+        quoting = connection.dialect.identifier_preparer
+        target = f"{quoting.format_table(table)} ({', '.join(map(quoting.quote, names))})"
+        cells = [(array.cast(TEXT) if pa.types.is_temporal(array.type) else array).to_pylist() for array in arrays]
+        insert = f"INSERT INTO {target} VALUES ({', '.join('?' * len(names))})"
+        connection.exec_driver_sql(insert, list(zip(*cells, strict=True)))
+    else:
+        connection.execute(table.insert(), pa.table(arrays, batch.column_names).to_pylist())
+
+
+def _in_utc(array: pa.ChunkedArray, declared: sql.TypeEngine) -> pa.ChunkedArray:
+    if array.type not in (DATE, TIMESTAMP, ZONED):
+        return array
+    if isinstance(declared, sql.Date):
+        return array.cast(DATE)
+    return array.cast(TIMESTAMP) if array.type == ZONED or isinstance(declared, sql.DateTime) else array
