@@ -1,0 +1,149 @@
+"""What a model learns from and what it scores: its products, their labels, and a count of the rows left out."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from shelfcast.catalog import as_text, read_catalog
+from shelfcast.database import connect, explained
+from shelfcast.errors import InputError
+from shelfcast.labels import Labels, SalesHistory, Stage, label_columns, read_labels
+from shelfcast.settings import ModelSettings, Settings
+from shelfcast.values import CellError, days, numbers
+
+MAX_STARS = 10
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    settings: ModelSettings
+    folder: Path
+    """Where relative photo paths start."""
+    id: str
+    """The column that names a product: the level, where there is one."""
+    products: pd.DataFrame
+    """Every row to score, ordered by id."""
+    rows: pd.DataFrame
+    """The products with a usable label. The five arrays below are aligned with them."""
+    ids: np.ndarray
+    target: np.ndarray
+    sold_out: np.ndarray
+    times: np.ndarray | None
+    groups: np.ndarray | None
+    candidates: tuple[str, ...]
+    """The columns that may be features."""
+    rows_read: int
+    dropped: dict[str, int]
+    notes: tuple[str, ...] = ()
+    sales: SalesHistory | None = None
+    trading: pd.DataFrame | None = None
+    """With labels from sales, aligned with `products`: each one's stage, and its sales and stock to date."""
+
+    @property
+    def launch_column(self) -> str | None:
+        """With labels from sales, the candidate that holds the launch date."""
+        return _time_column(self.settings) if self.settings.labels_from_sales else None
+
+
+def read_dataset(settings: Settings, name: str, today: date | None = None) -> Dataset:
+    model, place = settings.model(name), f"models.{name}"
+    engine = connect(settings.database, settings.folder)
+    try:
+        with explained(place):
+            catalog = read_catalog(engine, model, place)
+        labels = read_labels(engine, settings, model, catalog, today) if model.labels_from_sales else None
+    except CellError as error:
+        raise InputError(f"{place}: {error}") from None
+
+    id_column, target = model.level or model.id, model.target or "units"
+    notes = list(labels.notes) if labels else []
+    if model.level:
+        notes.append(f'{len(catalog.positions):,} rows were summed into {len(catalog.products):,} by "{model.level}".')
+    if labels:
+        products = _with_labels(catalog.products, labels, model, place)
+        unusable = {stage.value: (labels.trading["stage"] == stage).to_numpy() for stage in Stage.without_label()}
+        notes += _replaced_columns(catalog.products, model)
+    else:
+        products = catalog.products
+        unusable = _unusable_targets(numbers(products[target]), model)
+
+    usable = ~np.any(list(unusable.values()), axis=0)
+    rows = products if usable.all() else products[usable].reset_index(drop=True)
+    ids = as_text(rows[id_column]).to_numpy(object)
+    if model.task == "rating":
+        rows = rows.assign(**{target: _whole_stars(rows[target], ids, place)})
+    dropped = catalog.dropped | {reason: int(found.sum()) for reason, found in unusable.items()}
+    sold_out, time = "sold_out" if labels else model.sold_out, _time_column(model)
+    return Dataset(
+        name=name,
+        settings=model,
+        folder=settings.folder,
+        id=id_column,
+        products=products,
+        rows=rows,
+        ids=ids,
+        target=numbers(rows[target]),
+        sold_out=numbers(rows[sold_out]) > 0 if sold_out else np.zeros(len(rows), bool),
+        times=days(rows[time]) if time else None,
+        groups=_groups(rows[model.group], ids) if model.group else None,
+        candidates=_candidates(products, model),
+        rows_read=catalog.rows_read,
+        dropped={reason: count for reason, count in dropped.items() if count},
+        notes=tuple(notes),
+        sales=labels.history if labels else None,
+        trading=labels.trading if labels else None,
+    )
+
+
+def _time_column(model: ModelSettings) -> str | None:
+    return model.time or ("launched_on" if model.labels_from_sales else None)
+
+
+def _unusable_targets(target: np.ndarray, model: ModelSettings) -> dict[str, np.ndarray]:
+    impossible = {"price": {"a price of 0 or less": target <= 0}, "sell_through": {"negative units": target < 0}}
+    return {"no target": np.isnan(target), **impossible.get(model.task, {})}
+
+
+def _whole_stars(ratings: pd.Series, ids: np.ndarray, place: str) -> np.ndarray:
+    given = numbers(ratings)
+    if len(outside := np.flatnonzero((given < 0) | (given > MAX_STARS))):
+        raise InputError(
+            f'{place}: column "{ratings.name}" must hold ratings from 0 to {MAX_STARS}, but id {ids[outside[0]]!r} '
+            f"has {given[outside[0]]:g}. Correct it, or rescale the column in a query."
+        )
+    return np.floor(given + 0.5).astype(int)
+
+
+def _with_labels(products: pd.DataFrame, labels: Labels, model: ModelSettings, place: str) -> pd.DataFrame:
+    roles = {model.id, model.level, model.group, model.buy, model.compare_within}
+    if taken := [column for column in label_columns(model) if column in roles]:
+        raise InputError(f'{place}: column "{taken[0]}" has the name of a label. Rename it in a query.')
+    if model.time:
+        products = products.assign(**{model.time: labels.columns["launched_on"]})
+    return pd.concat([products.drop(columns=labels.columns.columns, errors="ignore"), labels.columns], axis=1)
+
+
+def _replaced_columns(products: pd.DataFrame, model: ModelSettings) -> list[str]:
+    return [
+        f'The column "{column}" gave way to the label of that name.'
+        + ' To launch products on its dates, set time = "launched_on".' * (column == "launched_on" and not model.time)
+        for column in label_columns(model)
+        if column in products and column != model.time
+    ]
+
+
+def _groups(column: pd.Series, ids: np.ndarray) -> np.ndarray:
+    """A row without a group is a group of its own."""
+    groups = as_text(column).to_numpy(object)
+    return np.where(groups == "", ids, groups)
+
+
+def _candidates(products: pd.DataFrame, model: ModelSettings) -> tuple[str, ...]:
+    taken = {model.id, model.level, model.target, model.group, model.buy, model.sold_out}
+    if model.labels_from_sales:
+        taken |= set(label_columns(model)) - {_time_column(model)}
+    return tuple(column for column in products.columns if column not in taken)
