@@ -48,8 +48,8 @@ def describe(connection: Connection, statement: ClauseElement) -> list[ResultCol
         cursor.execute(f"SELECT * FROM ({_render(connection, cursor, statement)}\n) AS source LIMIT 0")
         fields = cursor.description
         cursor.execute(
-            "SELECT oid, CASE typcategory WHEN 'A' THEN 'array' ELSE typname END FROM pg_type WHERE oid = ANY(%s::oid[])",
-            [[field.type_code for field in fields]],
+            "SELECT oid, CASE typcategory WHEN 'A' THEN 'array' ELSE typname END FROM pg_type WHERE oid IN %s",
+            [tuple(field.type_code for field in fields)],
         )
         type_names = dict(cursor.fetchall())
     return [
