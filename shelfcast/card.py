@@ -17,6 +17,10 @@ from shelfcast.validation import Validation
 FORMAT = 1
 
 
+class DamagedCard(ShelfcastError):
+    """A card that cannot be read, as opposed to one from a later release."""
+
+
 class Comparison(Record):
     """The challenger's held-out error beside a rival's on the same rows: RMSLE, or the RMS error in stars."""
 
@@ -82,4 +86,4 @@ def parse_card(path: Path) -> Card:
             )
         return Card.model_validate(fields)
     except (FileNotFoundError, ValueError, KeyError, TypeError):
-        raise ShelfcastError(f"{path} is missing or damaged. `shelfcast train` replaces the version.") from None
+        raise DamagedCard(f"{path} is missing or damaged. `shelfcast train` replaces the version.") from None

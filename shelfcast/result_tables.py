@@ -5,6 +5,9 @@ from importlib.resources import files
 from sqlalchemy import Boolean, Column, Date, DateTime, Double, Engine, Integer, MetaData, String, Table, Text, inspect
 from sqlalchemy.dialects import mysql
 
+from shelfcast.database import explained
+
+PLACE = "the result tables"
 TABLES = MetaData()
 NAME = String(64)
 # MariaDB cannot key on TEXT, and by default would take the ids "a" and "A" for one.
@@ -84,7 +87,7 @@ DRIFT = _table(
 
 def create_tables(engine: Engine) -> None:
     """Create the tables that are missing, and with them the views of `sql/views.sql`."""
-    with engine.begin() as connection:
+    with explained(PLACE), engine.begin() as connection:
         if set(TABLES.tables) <= set(inspect(connection).get_table_names()):
             return
         TABLES.create_all(connection)

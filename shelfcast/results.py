@@ -1,13 +1,14 @@
 """Reading the result tables. Before the first run they read as empty."""
 
+from collections.abc import Collection
+
 import pandas as pd
 from sqlalchemy import Boolean, ColumnElement, Date, DateTime, Double, Engine, Integer, Table, inspect, select
 
 from shelfcast.database import connect, explained, read_frame
-from shelfcast.result_tables import DRIFT, HOLDOUT, LAUNCH_FORECASTS, METRICS, PREDICTIONS, RUNS
+from shelfcast.result_tables import DRIFT, HOLDOUT, LAUNCH_FORECASTS, METRICS, PLACE, PREDICTIONS, RUNS
 from shelfcast.settings import Settings
 
-PLACE = "the result tables"
 DTYPES = {Double: "float64", Integer: "Int64", Boolean: "boolean", DateTime: "datetime64[us]", Date: "datetime64[us]"}
 
 
@@ -15,9 +16,9 @@ def connect_results(settings: Settings) -> Engine:
     return connect(settings.results_database or settings.database, settings.folder, bool(settings.results_database))
 
 
-def read_predictions(engine: Engine, model: str) -> pd.DataFrame:
+def read_predictions(engine: Engine, model: str, only: Collection[str] = ()) -> pd.DataFrame:
     """The last good night's answers. `previous_prediction` is that of the good night before."""
-    return _read(engine, PREDICTIONS, model)
+    return _read(engine, PREDICTIONS, model, only=only)
 
 
 def read_holdout(engine: Engine, model: str, version: str) -> pd.DataFrame:
@@ -45,8 +46,10 @@ def read_drift(engine: Engine, model: str) -> pd.DataFrame:
     return _read(engine, DRIFT, model)
 
 
-def _read(engine: Engine, table: Table, model: str, *conditions: ColumnElement[bool]) -> pd.DataFrame:
-    columns = [column for column in table.columns if column.name != "model"]
+def _read(
+    engine: Engine, table: Table, model: str, *conditions: ColumnElement[bool], only: Collection[str] = ()
+) -> pd.DataFrame:
+    columns = [table.c[name] for name in only or table.c.keys() if name != "model"]
     with explained(PLACE):
         if inspect(engine).has_table(table.name):
             statement = select(*columns).where(table.c.model == model, *conditions).order_by(*table.primary_key)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 VERSION_FORMAT = "%Y%m%d-%H%M%S"
 VERSION_PATTERN = re.compile(r"\d{8}-\d{6}")
 UNFINISHED = ".unfinished-"
+ROLLBACK_NOTICE = "A rollback is in force until the next `shelfcast promote`."
 
 
 def live_version(model_folder: Path) -> str | None:
@@ -91,12 +92,18 @@ def pointer_lock(model_folder: Path) -> "BaseFileLock":
 def make_live(model_folder: Path, version: str) -> None:
     """Promote a version, which also ends a rollback."""
     earlier = [past for past in history(model_folder) if past != version]
-    point_at(model_folder, version)
-    replace_file(model_folder / "HISTORY", "".join(f"{past}\n" for past in [*earlier, version]).encode())
+    # Whichever write a crash comes after, the files never read as a rollback that nobody asked for.
+    if not is_rolled_back(model_folder):
+        _write_names(model_folder / "HISTORY", earlier)
+    _write_names(model_folder / "CURRENT", [version])
+    _write_names(model_folder / "HISTORY", [*earlier, version])
 
 
-def point_at(model_folder: Path, version: str) -> None:
-    replace_file(model_folder / "CURRENT", f"{version}\n".encode())
+def go_back_to(model_folder: Path, version: str) -> None:
+    """Roll back to a version of the history."""
+    if not is_rolled_back(model_folder):
+        _write_names(model_folder / "HISTORY", history(model_folder))
+    _write_names(model_folder / "CURRENT", [version])
 
 
 def discard(model_folder: Path, version: str) -> None:
@@ -141,6 +148,10 @@ def _sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _write_names(path: Path, names: list[str]) -> None:
+    replace_file(path, "".join(f"{name}\n" for name in names).encode())
 
 
 def _names_in(path: Path) -> list[str]:

@@ -1,0 +1,167 @@
+"""One model's training night: check the data, train a challenger unless nothing changed, and let the gate decide."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import orjson
+import pandas as pd
+from sqlalchemy import Engine
+
+from shelfcast import store
+from shelfcast.card import Card
+from shelfcast.dataset import Dataset
+from shelfcast.errors import InputError
+from shelfcast.manifest import Input
+from shelfcast.profile import Profile
+from shelfcast.results import read_holdout
+from shelfcast.settings import ModelSettings, Settings
+from shelfcast.write_back import Decision, utc_now, write_holdout
+from shelfcast_cli import training_log
+from shelfcast_cli.champion import champion_card, crown, is_whole, readable_card
+from trainer.data_checks import label_fault, profile_faults
+from trainer.fingerprint import fingerprint
+from trainer.gate import Champion, judge
+from trainer.kinds import Choice, choose_inputs
+from trainer.leaks import find_leaks
+from trainer.profiling import Cells, hash_rows, profile_data, read_cells
+
+LABEL_SETTINGS = ("task", "id", "target", "level", "weeks")
+"""Changing one of these asks a new question, so the champion's answers are no yardstick."""
+
+
+@dataclass(frozen=True)
+class Tonight:
+    dataset: Dataset
+    choice: Choice
+    cells: Cells
+    profile: Profile
+    fingerprint: str
+
+
+def contest(settings: Settings, dataset: Dataset, results: Engine) -> Decision:
+    folder = settings.model_folder(dataset.name)
+    live = store.live_version(folder)
+    champion = _find_champion(folder, dataset, results)
+    tonight = _survey(dataset, champion)
+    training_log.show_data(dataset, tonight.choice)
+    faults = _data_faults(settings, tonight, champion) if champion else []
+
+    card = _trained_already(settings, tonight, champion, faults, results)
+    if champion and card is champion.card:
+        return Decision("unchanged", "The data and settings are unchanged, so training was skipped.")
+    if card is None:
+        try:
+            card = _train(folder, tonight, champion, faults, results)
+        except InputError as error:
+            if not faults:
+                raise
+            return Decision("held", f"{' '.join(faults)} Mend the data: no model could be trained on it ({error})")
+        training_log.show_results(card)
+
+    if not card.gate.passed:
+        accept = f"If this is as it should be, accept it with `shelfcast promote {card.model} {card.version}`."
+        return Decision("held", " ".join([*(faults or card.gate.reasons), accept]), card.version)
+    if not crown(folder, card.version, live):
+        return Decision("waiting", f"Version {card.version} passed the gate, and waits for a promote.", card.version)
+    return Decision("promoted", " ".join([f"Version {card.version} passed the gate.", *card.gate.notes]), card.version)
+
+
+def _find_champion(folder: Path, dataset: Dataset, results: Engine) -> Champion | None:
+    card = champion_card(folder)
+    if card is None or any(card.settings[name] != getattr(dataset.settings, name) for name in LABEL_SETTINGS):
+        return None
+    return Champion(card, read_holdout(results, dataset.name, card.version))
+
+
+def _survey(dataset: Dataset, champion: Champion | None) -> Tonight:
+    choice = choose_inputs(dataset, find_leaks(dataset))
+    cells = read_cells(dataset.rows, choice.inputs)
+    row_hashes = hash_rows([pd.Series(dataset.target), *cells.values()])
+    # An input that went empty is left out tonight, and the profile must still show that.
+    chosen = {each.label for each in choice.inputs}
+    lost = [
+        each.model_copy(update={"kind": "photo" if each.kind == "photo" else "text"})
+        for each in _relied_on(champion, dataset.settings)
+        if each.label not in chosen
+    ]
+    profile = profile_data(dataset, {**cells, **read_cells(dataset.rows, lost)}, row_hashes, date.today())
+    return Tonight(dataset, choice, cells, profile, fingerprint(dataset, choice.inputs, row_hashes))
+
+
+def _relied_on(champion: Champion | None, settings: ModelSettings) -> list[Input]:
+    """The champion's inputs, but for those that tonight's settings give up."""
+    return [
+        each
+        for each in (champion.card.inputs if champion else ())
+        if not any(f"{each.label}.".startswith(f"{ignored}.") for ignored in settings.ignore)
+        and settings.inputs in ("all", "photo" if each.kind == "photo" else "tabular")
+    ]
+
+
+def _data_faults(settings: Settings, tonight: Tonight, champion: Champion) -> list[str]:
+    normal = champion.card.profile
+    in_use = {each.label for each in _relied_on(champion, tonight.dataset.settings)}
+    faults = profile_faults(tonight.profile, normal, in_use, settings.sales)
+    if not faults and (fault := label_fault(tonight.dataset, normal, champion.holdout)):
+        return [fault]
+    return faults
+
+
+def _trained_already(
+    settings: Settings, tonight: Tonight, champion: Champion | None, faults: list[str], results: Engine
+) -> Card | None:
+    """A stored version that training would only repeat: the champion itself, or one that was judged against it."""
+    if champion is None:
+        return None
+    folder = settings.model_folder(tonight.dataset.name)
+    cards = filter(None, (readable_card(folder / version) for version in reversed(store.versions(folder))))
+    judged = [card for card in cards if card.gate.champion == champion.card.version]
+    for card in [champion.card] * (not faults) + [
+        card for card in judged if bool(card.gate.data_faults) == bool(faults)
+    ]:
+        if (
+            card.fingerprint == tonight.fingerprint
+            # Otherwise promoting it would not end the hold.
+            and not profile_faults(tonight.profile, card.profile, (), settings.sales)
+            and len(champion.holdout if card is champion.card else read_holdout(results, card.model, card.version))
+            and is_whole(folder / card.version)
+        ):
+            return card
+    return None
+
+
+def _train(folder: Path, tonight: Tonight, champion: Champion | None, faults: list[str], results: Engine) -> Card:
+    from trainer.training import train  # slow to import, and an unchanged night does without
+
+    dataset, version = tonight.dataset, store.next_version(folder)
+    with training_log.progress(dataset.name) as progress:
+        trained = train(dataset, tonight.choice.inputs, version, progress)
+    card = Card(
+        model=dataset.name,
+        task=dataset.settings.task,
+        version=version,
+        trained_at=utc_now().replace(microsecond=0),
+        fingerprint=tonight.fingerprint,
+        model_sha256=hashlib.sha256(trained.onnx).hexdigest(),
+        settings=dataset.settings.model_dump(mode="json", exclude={"query"}),
+        rows_read=dataset.rows_read,
+        rows_used=len(dataset.rows),
+        dropped=dataset.dropped,
+        notes=dataset.notes,
+        inputs=tonight.choice.inputs,
+        left_out=tonight.choice.left_out,
+        profile=tonight.profile,
+        validation=trained.validation,
+        gate=judge(dataset, tonight.cells, trained.validation, trained.holdout, champion, faults),
+    )
+    # The holdout goes first, so that no version is ever in the store without one.
+    write_holdout(results, dataset.name, version, trained.holdout, store.versions(folder))
+    files = {
+        "model.onnx": trained.onnx,
+        "card.json": card.model_dump_json(indent=2).encode(),
+        "golden.json": orjson.dumps(trained.golden),
+    }
+    store.publish(folder, version, files)
+    return card
