@@ -1,0 +1,144 @@
+"""All that the report knows of each model, read from the store and the database. Trouble becomes a notice."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+from shelfcast.model import Model
+
+from bi_reports.catalog import describe_products
+from bi_reports.parts import Notice
+from shelfcast import explain, results, store
+from shelfcast.card import Card
+from shelfcast.dataset import Dataset, read_dataset
+from shelfcast.errors import ShelfcastError
+from shelfcast.settings import ModelSettings, Settings
+
+EXPLAINED_ROWS = 2_000
+SUBJECTS = {"sell_through": "Demand", "price": "Price", "rating": "Rating"}
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    title: str
+    settings: ModelSettings
+    card: Card
+    model: Model
+    held: bool
+    """The last night was held back or failed, so tonight's data must not be scored."""
+    rolled_back: bool
+    last_run: dict[str, Any] | None
+    stored: pd.DataFrame
+    """The last good night's answers, by id."""
+    holdout: pd.DataFrame
+    """By id."""
+    launches: pd.DataFrame
+    drift: pd.DataFrame
+    dataset: Dataset | None = None
+    """None if the table cannot be read."""
+    products: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The dataset's products, by id."""
+    catalog: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def answers(self, products: pd.DataFrame) -> pd.DataFrame:
+        """The live model's answers, or while it is held the stored ones of those products that have any."""
+        outputs = list(self.model.manifest.outputs)
+        if self.held or self.dataset is None:
+            return self.stored.loc[products.index.intersection(self.stored.index), outputs]
+        return self.model.score(products, self.dataset.folder)[outputs]
+
+    def reasons(self, ids: pd.Index) -> pd.Series:
+        """The drivers of the first products, one to a line."""
+        if self.held or self.dataset is None or ids.empty:
+            return pd.Series(dtype="str")
+        drivers = explain.drivers(self.model, self.products.loc[ids[:EXPLAINED_ROWS]], self.dataset.folder)
+        lines = ["\n".join(line for line in row if isinstance(line, str)) for row in drivers.to_numpy()]
+        return pd.Series(lines, drivers.index, dtype="str").str.replace("_", " ").where(lambda text: text != "")
+
+
+def read_evidence(settings: Settings, notices: list[Notice]) -> list[Evidence]:
+    found = []
+    for name in settings.models:
+        title = _title(settings, name)
+        with noting(f"{title}: left out of this report", notices):
+            if evidence := _read_model(settings, name, title, notices):
+                found.append(evidence)
+    return [_without_suspect_prices(evidence, found) for evidence in found]
+
+
+@contextmanager
+def noting(title: str, notices: list[Notice]) -> Iterator[None]:
+    """Let the report go on without the part that failed, and have it say so."""
+    try:
+        yield
+    except Exception as error:
+        # Only our own messages are known to hold no password, and the report gets mailed.
+        ours = isinstance(error, ShelfcastError)
+        text = str(error) if ours else f"An unexpected {type(error).__name__}. The log has the details."
+        log.warning("%s. %s", title, text, exc_info=not ours)
+        notices.append(Notice("bad", title, text))
+
+
+def best_of_each(models: Iterable[Evidence], in_season: bool = False) -> list[Evidence]:
+    """Of the models that answer one question about the same products, the most accurate.
+
+    In season that is the one that sees the most weeks of sales.
+    """
+
+    def rank(each: Evidence) -> tuple[float, ...]:
+        return each.held, -each.settings.known_weeks * in_season, each.card.validation.scores.error
+
+    best: dict[tuple[Any, ...], Evidence] = {}
+    for evidence in sorted(models, key=rank):
+        asked = evidence.settings
+        best.setdefault((asked.table, asked.query, asked.target, asked.level, asked.weeks), evidence)
+    return list(best.values())
+
+
+def _read_model(settings: Settings, name: str, title: str, notices: list[Notice]) -> Evidence | None:
+    engine, folder = results.connect_results(settings), settings.model_folder(name)
+    last_run = next(iter(results.read_runs(engine, name).tail(1).to_dict("records")), None)
+    if (live := store.live_folder(folder)) is None:
+        why = last_run["message"] if last_run else "Run `shelfcast run` to make it."
+        notices.append(Notice("warn", f"{title}: no forecast yet", why))
+        return None
+    card = store.read_card(live)
+    evidence = Evidence(
+        title=title,
+        settings=settings.model(name),
+        card=card,
+        model=Model.load(live / "model.onnx"),
+        # Promoting the held version accepts its data.
+        held=bool(last_run and last_run["status"] in ("held", "failed") and last_run["challenger"] != card.version),
+        rolled_back=store.is_rolled_back(folder),
+        last_run=last_run,
+        stored=results.read_predictions(engine, name).set_index("id"),
+        holdout=results.read_holdout(engine, name, card.version).set_index("id"),
+        launches=results.read_launch_forecasts(engine, name),
+        drift=results.read_drift(engine, name),
+    )
+    # A night that failed on this table has its own notice already.
+    with noting(f"{title}: its products cannot be read", [] if evidence.held else notices):
+        dataset = read_dataset(settings, name)
+        catalog = describe_products(dataset, settings.report)
+        return replace(evidence, dataset=dataset, products=dataset.products.set_axis(catalog.index), catalog=catalog)
+    return evidence
+
+
+def _without_suspect_prices(evidence: Evidence, everyone: Iterable[Evidence]) -> Evidence:
+    """A hold may mean that a table's prices are now in cents, so no sum of money is made from that table."""
+    source = evidence.settings.table, evidence.settings.query
+    if any(other.held and (other.settings.table, other.settings.query) == source for other in everyone):
+        return replace(evidence, catalog=evidence.catalog.assign(price=float("nan"), cost=float("nan")))
+    return evidence
+
+
+def _title(settings: Settings, name: str) -> str:
+    task = settings.model(name).task
+    alone = sum(model.task == task for model in settings.models.values()) == 1
+    return SUBJECTS[task] if alone else f"{SUBJECTS[task]} ({name})"
