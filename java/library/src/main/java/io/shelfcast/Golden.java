@@ -1,0 +1,73 @@
+package io.shelfcast;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Checks a model against golden.json: made-up rows, and the answers that they got when it was trained. */
+final class Golden {
+    private static final int FORMAT = 1;
+    private static final double RELATIVE_TOLERANCE = 1e-4;
+    private static final double ABSOLUTE_TOLERANCE = 1e-6;
+
+    private Golden() {}
+
+    static void verify(Model model, Path modelFile) {
+        Path file = modelFile.resolveSibling(Store.GOLDEN);
+        byte[] content;
+        try {
+            content = Files.readAllBytes(file);
+        } catch (IOException error) {
+            throw Store.unreadable(file, error);
+        }
+        try {
+            Fields golden = Fields.of(Json.parse(Values.spelling(content)));
+            golden.requireFormat(FORMAT, file.toString());
+            List<Map<String, Object>> rows = golden.objects("rows").stream().map(row -> row(row, model.manifest())).toList();
+            List<Fields> recorded = golden.objects("answers");
+            if (rows.isEmpty() || rows.size() != recorded.size()) {
+                throw Store.damaged(file, "its rows and answers do not pair up", null);
+            }
+            compare(answers(model, rows, modelFile), recorded, modelFile);
+        } catch (IOException | IllegalArgumentException unreadable) {
+            throw Store.damaged(file, "it is not the JSON that training wrote", unreadable);
+        }
+    }
+
+    private static Map<String, Object> row(Fields stored, Manifest manifest) {
+        Map<String, Object> row = new HashMap<>();
+        stored.values().forEach((column, value) -> row.put(column.toString(), value));
+        for (Manifest.Input input : manifest.inputs()) {
+            if (input.kind() == Manifest.Kind.PHOTO) {
+                stored.find(input.column(), String.class).ifPresent(png -> row.put(input.column(), Base64.getDecoder().decode(png)));
+            }
+        }
+        return row;
+    }
+
+    private static List<Answer> answers(Model model, List<Map<String, Object>> rows, Path modelFile) {
+        try {
+            return model.score(rows);
+        } catch (InputException misfit) {
+            throw Store.damaged(modelFile, "it does not take the rows in " + Store.GOLDEN, misfit);
+        }
+    }
+
+    private static void compare(List<Answer> answers, List<Fields> recorded, Path modelFile) {
+        for (int row = 0; row < answers.size(); row++) {
+            for (String output : answers.get(row).toMap().keySet()) {
+                double given = answers.get(row).get(output);
+                double wanted = recorded.get(row).find(output, Number.class).orElse(Double.NaN).doubleValue();
+                boolean close = Math.abs(given - wanted) <= ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * Math.abs(wanted);
+                if (!close && !(Double.isNaN(given) && Double.isNaN(wanted))) {
+                    String sign = "its " + output + " for row " + (row + 1) + " of " + Store.GOLDEN + " is " + given + ", not " + wanted;
+                    throw Store.damaged(modelFile, sign, null);
+                }
+            }
+        }
+    }
+}

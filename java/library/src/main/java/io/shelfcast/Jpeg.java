@@ -1,0 +1,135 @@
+package io.shelfcast;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import com.drew.imaging.jpeg.JpegProcessingException;
+import com.drew.imaging.jpeg.JpegSegmentData;
+import com.drew.imaging.jpeg.JpegSegmentReader;
+import com.drew.imaging.jpeg.JpegSegmentType;
+import com.drew.lang.SequentialByteArrayReader;
+import java.awt.color.CMMException;
+import java.awt.color.ColorSpace;
+import java.awt.color.ICC_Profile;
+import java.awt.image.ColorConvertOp;
+import java.awt.image.DataBufferByte;
+import java.awt.image.Raster;
+import java.awt.image.WritableRaster;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import javax.imageio.ImageReader;
+
+/**
+ * A JPEG's colours as training saw them. ImageIO would apply the profile of an RGB photo, which Python leaves alone,
+ * and miscolours CMYK, so the colours are made here from the stored samples.
+ */
+final class Jpeg {
+    private static final int ADOBE_TRANSFORM_AT = 11;
+    private static final int PROFILE_STARTS_AT = 14;
+
+    private Jpeg() {}
+
+    static Picture pixels(ImageReader reader, byte[] content) throws IOException {
+        Raster stored = wholeRaster(reader);
+        int width = stored.getWidth();
+        int height = stored.getHeight();
+        byte[] samples = (byte[]) stored.getDataElements(0, 0, width, height, null);
+        JpegSegmentData segments = segments(content);
+        byte[] adobe = segments.getSegment(JpegSegmentType.APPE);
+        boolean marked = adobe != null && adobe.length > ADOBE_TRANSFORM_AT && startsWith(adobe, "Adobe");
+        int bands = stored.getNumBands();
+        if (bands == 1) {
+            return new Picture(width, height, fromGrey(samples));
+        }
+        boolean lumaAndChroma = marked ? adobe[ADOBE_TRANSFORM_AT] != 0 : bands == 3;
+        if (lumaAndChroma) {
+            fromLumaAndChroma(samples, bands);
+        }
+        if (bands == 3) {
+            return new Picture(width, height, samples);
+        }
+        // Inks are stored inverted, and the step from luma and chroma has already undone that for all but black.
+        for (int i = 0; i < samples.length; i++) {
+            samples[i] = (byte) (lumaAndChroma && i % 4 != 3 ? samples[i] : ~samples[i]);
+        }
+        return new Picture(width, height, fromInks(samples, width, height, profile(segments)));
+    }
+
+    /** ImageIO only warns of a file that is cut short, and paints the rest grey. */
+    private static Raster wholeRaster(ImageReader reader) throws IOException {
+        List<String> warnings = new ArrayList<>();
+        reader.addIIOReadWarningListener((source, warning) -> warnings.add(warning));
+        Raster stored = reader.readRaster(0, null);
+        if (warnings.stream().anyMatch(warning -> warning.startsWith("Truncated File"))) {
+            throw new IOException("cut short");
+        }
+        return stored;
+    }
+
+    private static byte[] fromGrey(byte[] levels) {
+        byte[] rgb = new byte[3 * levels.length];
+        for (int i = 0; i < rgb.length; i++) {
+            rgb[i] = levels[i / 3];
+        }
+        return rgb;
+    }
+
+    private static void fromLumaAndChroma(byte[] samples, int bands) {
+        for (int i = 0; i < samples.length; i += bands) {
+            int luma = samples[i] & 255;
+            int blue = (samples[i + 1] & 255) - 128;
+            int red = (samples[i + 2] & 255) - 128;
+            samples[i] = level(luma + 1.402f * red);
+            samples[i + 1] = level(luma - 0.34414f * blue - 0.71414f * red);
+            samples[i + 2] = level(luma + 1.772f * blue);
+        }
+    }
+
+    private static byte[] fromInks(byte[] inks, int width, int height, byte[] profile) {
+        byte[] rgb = new byte[3 * width * height];
+        try {
+            ICC_Profile[] profiles = {ICC_Profile.getInstance(profile), ICC_Profile.getInstance(ColorSpace.CS_sRGB)};
+            new ColorConvertOp(profiles, null).filter(raster(inks, width, height, 4), raster(rgb, width, height, 3));
+        } catch (IllegalArgumentException | CMMException noUsableProfile) {
+            for (int i = 0; i < rgb.length; i++) {
+                int pixel = i / 3 * 4;
+                rgb[i] = level((~inks[pixel + i % 3] & 255) * (~inks[pixel + 3] & 255) / 255f);
+            }
+        }
+        return rgb;
+    }
+
+    private static WritableRaster raster(byte[] samples, int width, int height, int bands) {
+        var buffer = new DataBufferByte(samples, samples.length);
+        return Raster.createInterleavedRaster(buffer, width, height, width * bands, bands, IntStream.range(0, bands).toArray(), null);
+    }
+
+    private static byte level(float value) {
+        return (byte) Math.max(0, Math.min(255, (int) (value + 0.5f)));
+    }
+
+    private static JpegSegmentData segments(byte[] content) throws IOException {
+        try {
+            return JpegSegmentReader.readSegments(
+                    new SequentialByteArrayReader(content), List.of(JpegSegmentType.APPE, JpegSegmentType.APP2));
+        } catch (JpegProcessingException damaged) {
+            throw new IOException(damaged);
+        }
+    }
+
+    private static byte[] profile(JpegSegmentData segments) {
+        var profile = new ByteArrayOutputStream();
+        for (byte[] part : segments.getSegments(JpegSegmentType.APP2)) {
+            if (part.length > PROFILE_STARTS_AT && startsWith(part, "ICC_PROFILE")) {
+                profile.write(part, PROFILE_STARTS_AT, part.length - PROFILE_STARTS_AT);
+            }
+        }
+        return profile.toByteArray();
+    }
+
+    private static boolean startsWith(byte[] segment, String name) {
+        return new String(segment, 0, name.length(), US_ASCII).equals(name);
+    }
+}

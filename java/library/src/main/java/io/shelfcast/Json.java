@@ -1,0 +1,93 @@
+package io.shelfcast;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParseException;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import java.io.IOException;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Strict JSON as maps, lists and scalars. It accepts what Python's reader does, and the last duplicate key wins. */
+final class Json {
+    private static final JsonFactory FACTORY = JsonFactory.builder()
+            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+            .streamReadConstraints(StreamReadConstraints.builder().maxNumberLength(Values.MAX_TEXT_BYTES).build())
+            .build();
+    private static final int DIGITS_OF_64_BITS = 20;
+
+    private Json() {}
+
+    static Object parse(String text) throws IOException {
+        try (JsonParser parser = FACTORY.createParser(text)) {
+            parser.nextToken();
+            Object document = value(parser);
+            require(parser.nextToken() == null, parser, "text after the end");
+            return document;
+        }
+    }
+
+    private static Object value(JsonParser parser) throws IOException {
+        require(parser.hasCurrentToken(), parser, "no value");
+        return switch (parser.currentToken()) {
+            case START_OBJECT -> object(parser);
+            case START_ARRAY -> list(parser);
+            case VALUE_STRING -> string(parser);
+            case VALUE_NUMBER_INT -> integer(parser);
+            case VALUE_NUMBER_FLOAT -> fraction(parser);
+            case VALUE_TRUE, VALUE_FALSE -> parser.getBooleanValue();
+            default -> null;
+        };
+    }
+
+    private static Map<String, Object> object(JsonParser parser) throws IOException {
+        Map<String, Object> fields = new HashMap<>();
+        while (parser.nextToken() != JsonToken.END_OBJECT) {
+            String name = string(parser);
+            parser.nextToken();
+            fields.put(name, value(parser));
+        }
+        return fields;
+    }
+
+    private static List<Object> list(JsonParser parser) throws IOException {
+        List<Object> items = new ArrayList<>();
+        while (parser.nextToken() != JsonToken.END_ARRAY) {
+            items.add(value(parser));
+        }
+        return items;
+    }
+
+    private static String string(JsonParser parser) throws IOException {
+        String text = parser.getText();
+        require(Values.wellFormed(text).equals(text), parser, "half a surrogate pair");
+        return text;
+    }
+
+    /** Exact up to 64 bits, signed or not, and a double past them. */
+    private static Number integer(JsonParser parser) throws IOException {
+        if (parser.getTextLength() <= DIGITS_OF_64_BITS) {
+            BigInteger exact = parser.getBigIntegerValue();
+            if (exact.bitLength() <= (exact.signum() < 0 ? 63 : 64)) {
+                return exact;
+            }
+        }
+        return fraction(parser);
+    }
+
+    private static Double fraction(JsonParser parser) throws IOException {
+        double number = Double.parseDouble(parser.getText());
+        require(Double.isFinite(number), parser, "a number out of range");
+        return number;
+    }
+
+    private static void require(boolean holds, JsonParser parser, String problem) throws JsonParseException {
+        if (!holds) {
+            throw new JsonParseException(parser, problem);
+        }
+    }
+}

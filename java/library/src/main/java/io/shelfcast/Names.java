@@ -1,0 +1,55 @@
+package io.shelfcast;
+
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
+
+/** Finds a column by its name, or offers the nearest one. */
+final class Names {
+    private static final double CLOSE = 0.6;
+    private static final int LISTED = 12;
+
+    private Names() {}
+
+    /** The one name that matches exactly, or else ignoring case and outer spaces; null if none does. */
+    static String match(String wanted, Collection<String> given) {
+        boolean exact = given.contains(wanted);
+        String bare = Values.strip(wanted);
+        String found = null;
+        for (String name : given) {
+            if (exact ? wanted.equals(name) : name != null && bare.equalsIgnoreCase(Values.strip(name))) {
+                if (found != null) {
+                    throw new InputException("the columns \"" + found + "\" and \"" + name + "\" could both be \""
+                            + wanted + "\". Rename or remove one.");
+                }
+                found = name;
+            }
+        }
+        return found;
+    }
+
+    static String suggestion(String wanted, Collection<String> known) {
+        List<String> names = known.stream().map(String::valueOf).toList();
+        String listed = names.stream().limit(LISTED).map(name -> '"' + name + '"').collect(Collectors.joining(", "));
+        return names.stream()
+                .filter(name -> likeness(wanted, name) >= CLOSE)
+                .max(Comparator.comparingDouble(name -> likeness(wanted, name)))
+                .map(name -> "Did you mean \"" + name + "\"?")
+                .orElse(names.isEmpty() ? "There are none." : "Choose from " + listed + (names.size() > LISTED ? ", ..." : "") + ".");
+    }
+
+    /** The share of both names that their longest common subsequence covers. */
+    private static double likeness(String one, String other) {
+        String columns = one.toLowerCase(Locale.ROOT);
+        int[] common = new int[columns.length() + 1];
+        for (char letter : other.toLowerCase(Locale.ROOT).toCharArray()) {
+            int[] before = common.clone();
+            for (int i = 1; i < common.length; i++) {
+                common[i] = columns.charAt(i - 1) == letter ? before[i - 1] + 1 : Math.max(before[i], common[i - 1]);
+            }
+        }
+        return 2.0 * common[columns.length()] / (one.length() + other.length());
+    }
+}

@@ -1,0 +1,76 @@
+package io.shelfcast;
+
+import java.sql.Array;
+import java.sql.Blob;
+import java.sql.Clob;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Timestamp;
+import java.sql.Types;
+import java.time.LocalDateTime;
+import java.time.OffsetDateTime;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** A JDBC result as values that depend neither on the JVM's time zone nor on the connection staying open. */
+final class QueryRows implements Rows.Reader<SQLException> {
+    private static final String ZONED = "timestamptz";
+
+    private final ResultSet result;
+    private final String[] types;
+    private final int[] wanted;
+    private boolean ended;
+
+    /** Only the columns at these positions are read. The others stay null. */
+    QueryRows(ResultSet result, int[] positions) throws SQLException {
+        this.result = result;
+        ResultSetMetaData header = result.getMetaData();
+        types = new String[header.getColumnCount()];
+        wanted = Arrays.stream(positions).filter(position -> position >= 0).sorted().toArray();
+        for (int position : wanted) {
+            boolean zoned = header.getColumnType(position + 1) == Types.TIMESTAMP_WITH_TIMEZONE;
+            types[position] = zoned ? ZONED : String.valueOf(header.getColumnTypeName(position + 1));
+        }
+    }
+
+    static List<String> columns(ResultSet result) throws SQLException {
+        ResultSetMetaData header = result.getMetaData();
+        List<String> columns = new ArrayList<>();
+        for (int column = 1; column <= header.getColumnCount(); column++) {
+            columns.add(header.getColumnLabel(column));
+        }
+        return columns;
+    }
+
+    @Override
+    public Object[] next() throws SQLException {
+        ended = ended || !result.next(); // some drivers fail when asked again after the last row
+        if (ended) {
+            return null;
+        }
+        Object[] row = new Object[types.length];
+        for (int position : wanted) {
+            row[position] = value(position + 1, types[position]);
+        }
+        return row;
+    }
+
+    private Object value(int column, String type) throws SQLException {
+        Object value = type.startsWith("json") ? result.getString(column) : result.getObject(column);
+        if (value != null && !(value instanceof String) && type.equals(ZONED)) {
+            return result.getObject(column, OffsetDateTime.class);
+        } else if (value instanceof Timestamp) {
+            // A Timestamp cannot hold the hour that the JVM's zone skips in spring.
+            return result.getObject(column, LocalDateTime.class);
+        } else if (value instanceof Array items) {
+            return items.getArray();
+        } else if (value instanceof Blob bytes) {
+            return bytes.getBytes(1, Math.toIntExact(bytes.length()));
+        } else if (value instanceof Clob text) {
+            return text.getSubString(1, Math.toIntExact(text.length()));
+        }
+        return value;
+    }
+}

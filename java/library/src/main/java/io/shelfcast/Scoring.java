@@ -1,0 +1,117 @@
+package io.shelfcast;
+
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+
+/** One call's rows on their way through the graph, in stretches that run side by side. */
+final class Scoring {
+    private static final int CORES = Runtime.getRuntime().availableProcessors();
+    /** Fewer rows than this are not worth another thread, unless they have photos. */
+    private static final int SHORTEST_STRETCH = 64;
+    private static final int LONGEST_STRETCH = 768;
+
+    private final Graph graph;
+    private final IntFunction<Object[]> cellsOf;
+    private final long firstRow;
+    private final Path photoFolder;
+    private final Answer[] answers;
+    private final Trouble trouble = new Trouble();
+
+    Scoring(Graph graph, int rows, IntFunction<Object[]> cellsOf, long firstRow, Path photoFolder) {
+        this.graph = graph;
+        this.cellsOf = cellsOf;
+        this.firstRow = firstRow;
+        this.photoFolder = photoFolder;
+        answers = new Answer[rows];
+    }
+
+    List<Answer> answers() {
+        int shortest = graph.columns().photo() < 0 ? SHORTEST_STRETCH : 1;
+        int stretch = Math.max(shortest, Math.min(LONGEST_STRETCH, answers.length / (4 * CORES)));
+        if (answers.length <= stretch) {
+            score(0, answers.length);
+        } else {
+            scoreSideBySide(stretch);
+        }
+        trouble.tell(answers.length, photoFolder);
+        return Collections.unmodifiableList(Arrays.asList(answers));
+    }
+
+    /** Returns only when every stretch has ended, as the graph may be freed afterwards. The earliest row's error wins. */
+    private void scoreSideBySide(int stretch) {
+        ConcurrentSkipListMap<Integer, Throwable> failures = new ConcurrentSkipListMap<>();
+        IntStream.range(0, (answers.length + stretch - 1) / stretch).parallel().forEach(i -> {
+            try {
+                if (failures.lowerKey(i) == null) {
+                    score(i * stretch, Math.min((i + 1) * stretch, answers.length));
+                }
+            } catch (RuntimeException | Error failure) {
+                failures.put(i, failure);
+            }
+        });
+        if (!failures.isEmpty()) {
+            Throwable first = failures.firstEntry().getValue();
+            if (first instanceof Error error) {
+                throw error;
+            }
+            throw (RuntimeException) first;
+        }
+    }
+
+    private void score(int start, int end) {
+        Batch batch = graph.borrowBatch();
+        try {
+            for (int row = start; row < end; row++) {
+                Object[] cells = cellsOf.apply(row);
+                parseJson(cells, firstRow + row);
+                Picture picture = picture(cells, firstRow + row);
+                if (picture != null) {
+                    batch.answerInto(answers, row);
+                }
+                batch.add(cells, picture, firstRow + row);
+                if (batch.isFull() || row == end - 1) {
+                    batch.answerInto(answers, row + 1);
+                }
+            }
+        } finally {
+            graph.giveBack(batch);
+        }
+    }
+
+    private void parseJson(Object[] cells, long row) {
+        for (int cell : graph.columns().json()) {
+            String column = graph.columns().name(cell);
+            try {
+                Map<?, ?> document = JsonKeys.document(cells[cell]);
+                if (document == null) {
+                    trouble.malformedJson(column, row);
+                }
+                cells[cell] = document;
+            } catch (BadValue problem) {
+                throw problem.at(column, row, cells[cell]);
+            }
+        }
+    }
+
+    /** Null where the row has no usable photo. */
+    private Picture picture(Object[] cells, long row) {
+        int cell = graph.columns().photo();
+        Object photo = cell < 0 ? null : Photos.photoIn(cells[cell]);
+        if (photo == null) {
+            return null;
+        }
+        trouble.sawPhoto(photo);
+        try {
+            return Photos.decode(photo, photoFolder);
+        } catch (BadValue problem) {
+            trouble.unusablePhoto(graph.columns().name(cell), photo, row, problem.getMessage());
+            return null;
+        }
+    }
+}

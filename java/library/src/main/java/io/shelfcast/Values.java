@@ -1,0 +1,159 @@
+package io.shelfcast;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.io.NumberOutput;
+import java.lang.reflect.Array;
+import java.math.BigDecimal;
+import java.time.LocalDateTime;
+import java.util.Collection;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** The rules by which a value becomes a model's number or text. They are those of {@code shelfcast/values.py}. */
+final class Values {
+    static final int MAX_TEXT_BYTES = 1_000_000;
+
+    private static final Pattern NUMBER = Pattern.compile("[+-]?(\\d++(\\.\\d*+)?|\\.\\d++)([eE][+-]?\\d{1,3})?");
+    private static final Map<String, String> TRUTHS = Map.of("true", "1", "false", "0");
+
+    private Values() {}
+
+    /** Finite, or NaN where missing. */
+    static double number(Object value) {
+        double number = value instanceof Number given ? given.doubleValue() : spelledNumber(strip(text(value)));
+        if (Double.isInfinite(number)) {
+            throw notANumber();
+        }
+        return number;
+    }
+
+    /** Well-formed text with no NUL, empty where missing. */
+    static String text(Object value) {
+        String text = spelling(value);
+        boolean mayBeTooLong = text.length() > MAX_TEXT_BYTES / 3;
+        if (mayBeTooLong && (text.length() > MAX_TEXT_BYTES || text.getBytes(UTF_8).length > MAX_TEXT_BYTES)) {
+            throw new BadValue(String.format(Locale.ROOT, "is longer than the limit of %,d bytes. Shorten it.", MAX_TEXT_BYTES));
+        }
+        return text;
+    }
+
+    /** For a category that was numbers or booleans in training: "3.0" is "3", and "true" is "1". */
+    static String numericText(Object value) {
+        String text = text(value);
+        String spelling = strip(text);
+        return NUMBER.matcher(spelling).matches()
+                ? plainDecimal(spelling)
+                : TRUTHS.getOrDefault(spelling.toLowerCase(Locale.ROOT), text);
+    }
+
+    /** As {@link #text}, whatever its length. */
+    static String spelling(Object value) {
+        return wellFormed(value instanceof String text ? text : written(value)).replace('\0', ' ');
+    }
+
+    /** With U+FFFD for each lone surrogate. */
+    static String wellFormed(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            if (Character.isSurrogate(text.charAt(i))) {
+                int[] points = text.codePoints()
+                        .map(point -> Character.getType(point) == Character.SURROGATE ? 0xFFFD : point)
+                        .toArray();
+                return new String(points, 0, points.length);
+            }
+        }
+        return text;
+    }
+
+    /** Unlike {@link String#strip}, this takes no-break spaces too. */
+    static String strip(String text) {
+        int start = 0;
+        int end = text.length();
+        while (start < end && isSpace(text.charAt(start))) {
+            start++;
+        }
+        while (start < end && isSpace(text.charAt(end - 1))) {
+            end--;
+        }
+        return text.substring(start, end);
+    }
+
+    private static boolean isSpace(char character) {
+        return Character.isWhitespace(character) || Character.isSpaceChar(character) || character == 0x85;
+    }
+
+    private static double spelledNumber(String text) {
+        if (text.isEmpty()) {
+            return Double.NaN;
+        }
+        String spelling = NUMBER.matcher(text).matches() ? text : TRUTHS.get(text.toLowerCase(Locale.ROOT));
+        if (spelling == null) {
+            throw notANumber();
+        }
+        return Double.parseDouble(spelling);
+    }
+
+    private static BadValue notANumber() {
+        return new BadValue("is not a number. Correct it, or leave it empty.");
+    }
+
+    private static String written(Object value) {
+        if (value == null || value instanceof Map) {
+            return "";
+        } else if (value instanceof Number number) {
+            return writtenNumber(number);
+        } else if (value instanceof Boolean truth) {
+            return truth ? "1" : "0";
+        } else if (value instanceof byte[] bytes) {
+            return new String(bytes, UTF_8);
+        } else if (value instanceof Collection<?> items) {
+            return items.stream().map(Values::spelling).collect(Collectors.joining(", "));
+        } else if (value.getClass().isArray()) {
+            return written(IntStream.range(0, Array.getLength(value)).mapToObj(i -> Array.get(value, i)).toList());
+        }
+        LocalDateTime moment = Dates.moment(value);
+        return moment == null ? value.toString() : Dates.text(moment);
+    }
+
+    private static String writtenNumber(Number number) {
+        if (number instanceof Double || number instanceof Float) {
+            if (!Double.isFinite(number.doubleValue())) {
+                return Double.isNaN(number.doubleValue()) ? "" : number.toString();
+            }
+            // Before Java 19, Double.toString does not always give the fewest digits.
+            return plainDecimal(number instanceof Float single
+                    ? NumberOutput.toString(single.floatValue(), true)
+                    : NumberOutput.toString(number.doubleValue(), true));
+        }
+        if (number instanceof BigDecimal decimal && Math.abs((long) decimal.scale()) <= MAX_TEXT_BYTES) {
+            return plainDecimal(decimal.toPlainString());
+        }
+        return number.toString();
+    }
+
+    /** Moves the point in the text itself, as BigDecimal takes quadratic time over a long run of digits. */
+    private static String plainDecimal(String spelling) {
+        int end = Math.max(spelling.indexOf('e'), spelling.indexOf('E'));
+        int exponent = end < 0 ? 0 : Integer.parseInt(spelling.substring(end + 1));
+        boolean negative = spelling.startsWith("-");
+        String mantissa = spelling.substring(negative || spelling.startsWith("+") ? 1 : 0, end < 0 ? spelling.length() : end);
+        int point = mantissa.contains(".") ? mantissa.indexOf('.') : mantissa.length();
+        String padding = "0".repeat(Math.abs(exponent) + 1);
+        String digits = padding + mantissa.replace(".", "") + padding;
+        point += padding.length() + exponent;
+
+        int first = 0;
+        int last = digits.length();
+        while (first < point - 1 && digits.charAt(first) == '0') {
+            first++;
+        }
+        while (last > point && digits.charAt(last - 1) == '0') {
+            last--;
+        }
+        String plain = digits.substring(first, point) + (last > point ? "." + digits.substring(point, last) : "");
+        return negative && !plain.equals("0") ? "-" + plain : plain;
+    }
+}

@@ -1,0 +1,53 @@
+package io.shelfcast;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/** The models and Python's answers, which {@code tests/test_java.py} makes before it runs Maven. */
+final class Fixtures {
+    private Fixtures() {}
+
+    static String property(String name) {
+        assumeTrue(System.getProperty(name) != null, "run these tests with `pytest tests/test_java.py`");
+        return System.getProperty(name);
+    }
+
+    static Path path(String name) {
+        return Path.of(property("shelfcast.fixtures"), name);
+    }
+
+    static Path model(String name) {
+        return path("onnx_models").resolve(name);
+    }
+
+    static List<Map<String, Object>> table(String name) {
+        try {
+            return new ObjectMapper().readValue(path(name + ".json").toFile(), new TypeReference<>() {});
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
+
+    static void assertAgree(List<Answer> answers, List<Map<String, Object>> python, double relative, double absolute) {
+        assertThat(answers).isNotEmpty().hasSameSizeAs(python);
+        for (int row = 0; row < answers.size(); row++) {
+            for (Map.Entry<String, Double> output : answers.get(row).toMap().entrySet()) {
+                var given = assertThat(output.getValue()).as("%s of row %d, %s", output.getKey(), row, answers.get(row).id());
+                if (python.get(row).get(output.getKey()) instanceof Number wanted) {
+                    given.isCloseTo(wanted.doubleValue(), within(absolute + relative * Math.abs(wanted.doubleValue())));
+                } else {
+                    given.isNull();
+                }
+            }
+        }
+    }
+}

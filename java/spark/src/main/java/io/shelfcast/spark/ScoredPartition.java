@@ -1,0 +1,83 @@
+package io.shelfcast.spark;
+
+import io.shelfcast.Answer;
+import io.shelfcast.InputException;
+import io.shelfcast.Model;
+import io.shelfcast.Rows;
+import java.io.IOException;
+import java.lang.ref.Reference;
+import java.nio.file.Path;
+import java.sql.Timestamp;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.NoSuchElementException;
+import org.apache.spark.TaskContext;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.types.ArrayType;
+
+/** One partition's answers, scored a page at a time. */
+final class ScoredPartition implements Iterator<Row> {
+    private final ShippedModel shipped;
+    private final Model model;
+    private final boolean hasId;
+    private final Iterator<Row> partition;
+    private final List<Object> ids = new ArrayList<>();
+    private Rows page;
+    private List<Answer> answers = List.of();
+    private int given;
+
+    ScoredPartition(ShippedModel shipped, List<String> header, boolean hasId, Iterator<Row> partition) throws IOException {
+        this.shipped = shipped;
+        this.hasId = hasId;
+        this.partition = partition;
+        model = shipped.model();
+        page = Rows.before(1, header, Path.of(""));
+    }
+
+    @Override
+    public boolean hasNext() {
+        return given < answers.size() || partition.hasNext();
+    }
+
+    @Override
+    public Row next() {
+        if (!hasNext()) {
+            throw new NoSuchElementException();
+        }
+        if (given == answers.size()) {
+            scoreNextPage();
+        }
+        List<Object> cells = new ArrayList<>();
+        if (hasId) {
+            cells.add(ids.get(given));
+        }
+        cells.addAll(answers.get(given++).toMap().values());
+        return RowFactory.create(cells.toArray());
+    }
+
+    private void scoreNextPage() {
+        ids.clear();
+        given = 0;
+        page = page.nextPage(() -> partition.hasNext() ? cells(partition.next()) : null);
+        try {
+            answers = model.score(page);
+        } catch (InputException wrong) {
+            throw new InputException("partition " + TaskContext.getPartitionId() + ": " + wrong.getMessage());
+        } finally {
+            Reference.reachabilityFence(shipped);
+        }
+    }
+
+    private Object[] cells(Row row) {
+        ids.add(row.get(0));
+        Object[] cells = new Object[row.size()];
+        for (int i = 0; i < cells.length; i++) {
+            boolean isList = !row.isNullAt(i) && row.schema().fields()[i].dataType() instanceof ArrayType;
+            // Spark's Timestamp is an instant, and not a time as written.
+            cells[i] = isList ? row.getList(i) : row.get(i) instanceof Timestamp time ? time.toInstant() : row.get(i);
+        }
+        return cells;
+    }
+}

@@ -1,0 +1,32 @@
+package io.shelfcast.spark;
+
+import io.shelfcast.Model;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.Serializable;
+import java.lang.System.Logger.Level;
+import java.lang.ref.Cleaner;
+
+/** A model as a broadcast value. Spark keeps one on each executor, whose tasks share it until Spark lets it go. */
+final class ShippedModel implements Serializable {
+    private static final long serialVersionUID = 1;
+    private static final Cleaner CLEANER = Cleaner.create();
+
+    private final byte[] content;
+    private transient Model model;
+
+    ShippedModel(byte[] content) {
+        this.content = content;
+    }
+
+    /** Open for as long as this object can be reached. */
+    synchronized Model model() throws IOException {
+        if (model == null) {
+            model = Model.load(new ByteArrayInputStream(content));
+            CLEANER.register(this, model::close);
+            String loaded = "Loaded version " + model.manifest().version() + " of " + model.manifest().model();
+            System.getLogger(ShippedModel.class.getPackageName()).log(Level.INFO, loaded);
+        }
+        return model;
+    }
+}
