@@ -17,14 +17,14 @@ from shelfcast.errors import InputError
 
 MAX_TEXT_BYTES = 1_000_000
 TEXT = pa.large_string()
+NOT_A_NUMBER = "is not a number. Correct it, or leave it empty"
+NOT_A_DATE = "is not a date. Write it like 2024-01-31, or leave it empty"
 
 _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 _UNIX_SECONDS = re.compile(r"[0-9]{9,10}(\.[0-9]+)?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TRUTHS = {"true": "1", "false": "0"}
 _EMPTY, _NULL = pa.scalar("", TEXT), pa.scalar(None, TEXT)
-_NOT_A_NUMBER = "is not a number. Correct it, or leave it empty"
-_NOT_A_DATE = "is not a date. Write it like 2024-01-31, or leave it empty"
 
 
 class CellError(InputError):
@@ -45,7 +45,7 @@ def numbers(column: pd.Series) -> np.ndarray:
     else:
         result = _spelled_numbers(column)
     if np.count_nonzero(infinite := np.isinf(result)):
-        raise CellError(column, int(infinite.argmax()), _NOT_A_NUMBER)
+        raise CellError(column, int(infinite.argmax()), NOT_A_NUMBER)
     return result
 
 
@@ -59,7 +59,7 @@ def days(column: pd.Series) -> np.ndarray:
     for moment in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
         with suppress(pa.ArrowInvalid):
             return _whole_days(_blanks_as_nulls(cells).cast(moment).to_numpy(zero_copy_only=False))
-    return _read_distinct(column, cells, _day, _NOT_A_DATE)
+    return _read_distinct(column, cells, _day, NOT_A_DATE)
 
 
 def texts(column: pd.Series, numeric: bool = False) -> pa.Array:
@@ -134,7 +134,7 @@ def _spelled_numbers(column: pd.Series) -> np.ndarray:
         parsed = _blanks_as_nulls(cells).cast(pa.float64())
         if not pc.any(pc.is_nan(parsed)).as_py():  # Arrow reads the word "nan", which is no number
             return parsed.to_numpy(zero_copy_only=False)
-    return _read_distinct(column, cells, _number, _NOT_A_NUMBER)
+    return _read_distinct(column, cells, _number, NOT_A_NUMBER)
 
 
 def _read_distinct(column: pd.Series, cells: pa.Array, read: Callable[[str], float], problem: str) -> np.ndarray:
@@ -191,7 +191,7 @@ def _blanks_as_nulls(cells: pa.Array) -> pa.Array:
     return pc.if_else(pc.equal(cells, _EMPTY), _NULL, cells)
 
 
-def _bytes(cells: pa.Array) -> np.ndarray:
+def utf8_bytes(cells: pa.Array) -> np.ndarray:
     _, offsets, content = cells.buffers()
     if content is None or not len(cells):
         return np.empty(0, np.uint8)
@@ -200,7 +200,7 @@ def _bytes(cells: pa.Array) -> np.ndarray:
 
 
 def _without_nul(cells: pa.Array) -> pa.Array:
-    content = _bytes(cells)
+    content = utf8_bytes(cells)
     return cells if np.count_nonzero(content) == len(content) else pc.replace_substring(cells, "\0", " ")
 
 
