@@ -50,7 +50,8 @@ class Embedder:
         embeddings = np.full((len(series), self._embedding.width), np.nan, np.float32)
         unusable: list[str] = []
         cache = cache_folder()
-        with ThreadPoolExecutor(min(CORES, MAX_THREADS)) as pool:
+        pool = ThreadPoolExecutor(min(CORES, MAX_THREADS))
+        try:
             outcomes = pool.map(lambda photo: self._embedding_or_fault(photo, folder, cache), rows_of)
             for done, ((photo, rows), outcome) in enumerate(zip(rows_of.items(), outcomes, strict=True), start=1):
                 if isinstance(outcome, str):
@@ -58,8 +59,11 @@ class Embedder:
                 else:
                     embeddings[rows] = outcome
                 progress(done / len(rows_of))
+        finally:
+            pool.shutdown(cancel_futures=True)  # Ctrl-C must not wait for the rest of the catalog
         if unusable:
-            _tell_of(unusable, len(rows_of), str(series.name), folder)
+            has_paths = any(isinstance(photo, str) for photo in rows_of)
+            _tell_of(unusable, len(rows_of), str(series.name), folder if has_paths else None)
         return embeddings
 
     def _embedding_or_fault(self, photo: Photo, folder: Path, cache: Path) -> np.ndarray | str:
@@ -98,9 +102,13 @@ def _name(photo: Photo, row: object) -> str:
     return repr(photo if len(photo) <= 200 else f"{photo[:200]}...")
 
 
-def _tell_of(unusable: list[str], total: int, column: str, folder: Path) -> None:
-    named = ", ".join(unusable[:NAMED_IN_MESSAGES]) + (", ..." if len(unusable) > NAMED_IN_MESSAGES else "")
-    problem = f'column "{column}": {len(unusable):,} of {total:,} photos are missing or broken: {named}'
+def _tell_of(unusable: list[str], total: int, column: str, folder: Path | None) -> None:
+    named = ", ".join(unusable[:NAMED_IN_MESSAGES])
+    if (unnamed := len(unusable) - NAMED_IN_MESSAGES) > 0:
+        named += f" and {unnamed:,} more"
+    problem = f'column "{column}": {len(unusable):,} of {total:,} photos are missing or broken: {named}.'
+    if folder:
+        problem += f" Paths start from {folder.resolve()}."
     if len(unusable) >= TOO_MANY_UNUSABLE and len(unusable) > total / 2:
-        raise InputError(f"{problem} Paths start from {folder.resolve()}. Put the photos there, or correct the paths.")
-    log.warning(f"{problem}. Their rows go without a photo.")
+        raise InputError(f"{problem} Supply the photos, correct the column, or empty those cells.")
+    log.warning(f"{problem} Their rows go without a photo.")

@@ -1,24 +1,26 @@
 """From a photo cell, which holds a path or an image's bytes, to upright RGB pixels."""
 
 import io
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from PIL import Image, ImageCms, ImageOps
-from PIL.JpegImagePlugin import JpegImageFile
-from PIL.PngImagePlugin import PngImageFile
-from PIL.WebPImagePlugin import WebPImageFile
 
 from shelfcast.errors import InputError
 
 MAX_PIXELS = 100_000_000
 MAX_BYTES = 500_000_000
 SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
-READERS = (JpegImageFile, PngImageFile, WebPImageFile)
+FORMATS = ("JPEG", "PNG", "WEBP")
+TOO_MANY_PIXELS = f"over the limit of {MAX_PIXELS:,} pixels"
 
 Photo = str | bytes
+
+# Pillow warns of its own lower pixel limit and of odd EXIF, without naming the photo. An application's filters win.
+warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin)$", append=True)
 
 
 class UnusablePhoto(InputError):
@@ -88,8 +90,6 @@ def read(cell: object, folder: Path) -> bytes:
 def picture(content: bytes, enough: int | None = None) -> Image.Image:
     """An image as a person sees it on a white page. A JPEG may be decoded smaller, down to `enough` pixels a side."""
     image = _open(content)
-    if image.width * image.height > MAX_PIXELS:
-        raise UnusablePhoto(f"{image.width:,} x {image.height:,} pixels, over the limit of {MAX_PIXELS:,}")
     try:
         if enough:
             image.draft(None, (enough, enough))
@@ -102,17 +102,23 @@ def picture(content: bytes, enough: int | None = None) -> Image.Image:
 
 
 def _open(content: bytes) -> Image.Image:
-    """Reads the header alone. `Image.open` would apply Pillow's process-wide pixel limit in place of ours."""
-    for reader in READERS:
-        with suppress(OSError, SyntaxError, ValueError):
-            return reader(io.BytesIO(content))
-    raise UnusablePhoto("not a readable JPEG, PNG or WebP")
+    """Reads the header alone."""
+    try:
+        image = Image.open(io.BytesIO(content), formats=FORMATS)
+    except Image.DecompressionBombError:
+        raise UnusablePhoto(TOO_MANY_PIXELS) from None
+    except (OSError, ValueError):
+        raise UnusablePhoto("not a readable JPEG, PNG or WebP") from None
+    if image.width * image.height > MAX_PIXELS:
+        raise UnusablePhoto(TOO_MANY_PIXELS)
+    return image
 
 
 def _from_print_colours(image: Image.Image) -> Image.Image:
     if image.mode == "CMYK" and (inks := image.info.get("icc_profile")):
         with suppress(ImageCms.PyCMSError):
-            return ImageCms.profileToProfile(image, io.BytesIO(inks), ImageCms.createProfile("sRGB"), outputMode="RGB")
+            to_screen = ImageCms.buildTransform(io.BytesIO(inks), ImageCms.createProfile("sRGB"), "CMYK", "RGB")
+            return to_screen.apply(image)
     return image
 
 
