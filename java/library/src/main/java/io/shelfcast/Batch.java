@@ -7,6 +7,7 @@ import ai.onnxruntime.OnnxTensor;
 import ai.onnxruntime.OrtException;
 import ai.onnxruntime.OrtSession;
 import io.shelfcast.Manifest.Input;
+import io.shelfcast.Rows.Row;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -19,6 +20,7 @@ import java.util.Set;
 final class Batch implements AutoCloseable {
     /** Batches that stay in the processor's cache are the fastest, and long texts must not add up. */
     private static final int FULL_TEXT_BYTES = 48_000;
+
     private static final Picture NO_PHOTO = new Picture(1, 1, new byte[3]);
 
     /** An input, the position of its column in a row's cells, and its memory. */
@@ -52,14 +54,15 @@ final class Batch implements AutoCloseable {
      * Appends a row, whose JSON cells are already objects. A row with a picture must be the only one: a run takes one
      * size of photo, and photos gain nothing from sharing it.
      */
-    void add(Object[] cells, Picture picture, long row) {
+    void add(Row row, Picture picture) {
+        Object[] cells = row.cells();
         photo = picture == null ? NO_PHOTO : picture;
         for (Feed feed : feeds) {
             Object value = JsonKeys.lookUp(cells[feed.cell], feed.input.key());
             try {
                 append(feed, value);
             } catch (BadValue problem) {
-                throw problem.at(feed.input.column(), row, value);
+                throw problem.at(feed.input.column(), row.number(), value);
             }
         }
         ids.add(cells[Columns.ID] == null ? null : Values.spelling(cells[Columns.ID]));
@@ -109,7 +112,9 @@ final class Batch implements AutoCloseable {
             case DATE -> {
                 double days = Dates.days(value);
                 boolean today = Double.isNaN(days) && feed.input.todayIfMissing();
-                feed.tensor.roomFor(Double.BYTES).putDouble(today ? LocalDate.now(ZoneOffset.UTC).toEpochDay() : days);
+                feed.tensor
+                        .roomFor(Double.BYTES)
+                        .putDouble(today ? LocalDate.now(ZoneOffset.UTC).toEpochDay() : days);
             }
             case CATEGORY, TEXT -> {
                 byte[] text = (feed.input.numeric() ? Values.numericText(value) : Values.text(value)).getBytes(UTF_8);
@@ -139,8 +144,10 @@ final class Batch implements AutoCloseable {
             }
             session.run(namedInputs, Set.of(), namedOutputs).close();
         } catch (OrtException error) {
-            throw new ShelfcastException("ONNX Runtime could not run the model \"" + manifest.model() + "\": "
-                    + error.getMessage().replaceAll("\\s+", " "), error);
+            throw new ShelfcastException(
+                    "ONNX Runtime could not run the model \"" + manifest.model() + "\": "
+                            + error.getMessage().replaceAll("\\s+", " "),
+                    error);
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.shelfcast;
 
+import io.shelfcast.Rows.Row;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -19,11 +20,17 @@ final class Columns {
         names = manifest.columns();
         required = manifest.requiredColumns();
         json = positionsOf(manifest, input -> !input.key().isEmpty()).toArray();
-        photo = positionsOf(manifest, input -> input.kind() == Manifest.Kind.PHOTO).findFirst().orElse(-1);
+        photo = positionsOf(manifest, input -> input.kind() == Manifest.Kind.PHOTO)
+                .findFirst()
+                .orElse(-1);
     }
 
     String name(int position) {
         return names.get(position);
+    }
+
+    int positionOf(String column) {
+        return names.indexOf(column);
     }
 
     /** The positions of the columns that hold JSON. */
@@ -36,50 +43,59 @@ final class Columns {
         return photo;
     }
 
-    int positionOf(String column) {
-        return names.indexOf(column);
-    }
-
     /** Where each column is in this header, and -1 for an optional one that is not. */
-    int[] positionsIn(List<String> header) {
+    int[] positionsIn(List<String> header, String subject) {
         int[] positions = new int[names.size()];
         for (int i = 0; i < positions.length; i++) {
-            String found = match(names.get(i), header, "the rows have");
+            String found = Names.match(names.get(i), header);
+            if (found == null && required.contains(names.get(i))) {
+                throw missingFrom(header, subject);
+            }
             positions[i] = found == null ? -1 : header.indexOf(found);
         }
         return positions;
     }
 
-    static Object[] pick(Object[] row, int[] positions) {
+    static Row pick(Row row, int[] positions) {
         Object[] cells = new Object[positions.length];
         for (int i = 0; i < cells.length; i++) {
-            cells[i] = positions[i] < 0 ? null : row[positions[i]];
+            cells[i] = positions[i] < 0 ? null : row.cells()[positions[i]];
         }
-        return cells;
+        return new Row(row.number(), cells);
     }
 
-    Object[] pick(Map<String, ?> row, long number) {
+    Row pick(Map<String, ?> row, long number) {
         Object[] cells = new Object[names.size()];
         for (int i = 0; i < cells.length; i++) {
             String name = names.get(i);
             cells[i] = row.get(name);
             if (cells[i] == null && !row.containsKey(name)) {
-                String found = match(name, row.keySet(), "row " + number + " has");
+                String found = Names.match(name, row.keySet());
+                if (found == null && required.contains(name)) {
+                    throw missingFrom(row.keySet(), "Row " + number);
+                }
                 cells[i] = found == null ? null : row.get(found);
             }
         }
-        return cells;
+        return new Row(number, cells);
     }
 
     private IntStream positionsOf(Manifest manifest, Predicate<Manifest.Input> wanted) {
-        return manifest.inputs().stream().filter(wanted).mapToInt(input -> positionOf(input.column())).distinct();
+        return manifest.inputs().stream()
+                .filter(wanted)
+                .mapToInt(input -> positionOf(input.column()))
+                .distinct();
     }
 
-    private String match(String name, Collection<String> given, String subject) {
-        String found = Names.match(name, given);
-        if (found == null && required.contains(name)) {
-            throw new InputException(subject + " no column \"" + name + "\", which the model needs. " + Names.suggestion(name, given));
-        }
-        return found;
+    private InputException missingFrom(Collection<String> given, String subject) {
+        List<String> missing = required.stream()
+                .filter(name -> Names.match(name, given) == null)
+                .toList();
+        List<String> used = names.stream().map(name -> Names.match(name, given)).toList();
+        List<String> spare = given.stream().filter(name -> !used.contains(name)).toList();
+        String advice =
+                spare.isEmpty() ? "Add it, empty if the values are unknown." : Names.suggestion(missing.get(0), spare);
+        return new InputException(
+                subject + " has no column " + Names.quoted(missing) + ", which the model needs. " + advice);
     }
 }

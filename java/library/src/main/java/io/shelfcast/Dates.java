@@ -57,7 +57,11 @@ final class Dates {
         } else if (value instanceof Instant instant) {
             return LocalDateTime.ofInstant(instant, UTC);
         } else if (value instanceof OffsetDateTime zoned) {
-            return zoned.toLocalDateTime().minusSeconds(Math.abs(zoned.getYear()) > 9999 ? 0 : zoned.getOffset().getTotalSeconds());
+            return zoned.toLocalDateTime()
+                    .minusSeconds(
+                            Math.abs(zoned.getYear()) > 9999
+                                    ? 0
+                                    : zoned.getOffset().getTotalSeconds());
         } else if (value instanceof ZonedDateTime zoned) {
             return moment(zoned.toOffsetDateTime());
         } else if (value instanceof Calendar zoned) {

@@ -27,7 +27,9 @@ final class Golden {
         try {
             Fields golden = Fields.of(Json.parse(Values.spelling(content)));
             golden.requireFormat(FORMAT, file.toString());
-            List<Map<String, Object>> rows = golden.objects("rows").stream().map(row -> row(row, model.manifest())).toList();
+            List<Map<String, Object>> rows = golden.objects("rows").stream()
+                    .map(row -> row(row, model.manifest()))
+                    .toList();
             List<Fields> recorded = golden.objects("answers");
             if (rows.isEmpty() || rows.size() != recorded.size()) {
                 throw Store.damaged(file, "its rows and answers do not pair up", null);
@@ -43,7 +45,9 @@ final class Golden {
         stored.values().forEach((column, value) -> row.put(column.toString(), value));
         for (Manifest.Input input : manifest.inputs()) {
             if (input.kind() == Manifest.Kind.PHOTO) {
-                stored.find(input.column(), String.class).ifPresent(png -> row.put(input.column(), Base64.getDecoder().decode(png)));
+                stored.find(input.column(), String.class)
+                        .ifPresent(png ->
+                                row.put(input.column(), Base64.getDecoder().decode(png)));
             }
         }
         return row;
@@ -61,10 +65,14 @@ final class Golden {
         for (int row = 0; row < answers.size(); row++) {
             for (String output : answers.get(row).toMap().keySet()) {
                 double given = answers.get(row).get(output);
-                double wanted = recorded.get(row).find(output, Number.class).orElse(Double.NaN).doubleValue();
+                double wanted = recorded.get(row)
+                        .find(output, Number.class)
+                        .orElse(Double.NaN)
+                        .doubleValue();
                 boolean close = Math.abs(given - wanted) <= ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * Math.abs(wanted);
                 if (!close && !(Double.isNaN(given) && Double.isNaN(wanted))) {
-                    String sign = "its " + output + " for row " + (row + 1) + " of " + Store.GOLDEN + " is " + given + ", not " + wanted;
+                    String sign = "its " + output + " for row " + (row + 1) + " of " + Store.GOLDEN + " is " + given
+                            + ", not " + wanted;
                     throw Store.damaged(modelFile, sign, null);
                 }
             }

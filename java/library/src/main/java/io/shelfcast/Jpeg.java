@@ -103,7 +103,14 @@ final class Jpeg {
 
     private static WritableRaster raster(byte[] samples, int width, int height, int bands) {
         var buffer = new DataBufferByte(samples, samples.length);
-        return Raster.createInterleavedRaster(buffer, width, height, width * bands, bands, IntStream.range(0, bands).toArray(), null);
+        return Raster.createInterleavedRaster(
+                buffer,
+                width,
+                height,
+                width * bands,
+                bands,
+                IntStream.range(0, bands).toArray(),
+                null);
     }
 
     private static byte level(float value) {

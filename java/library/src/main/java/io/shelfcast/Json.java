@@ -16,7 +16,9 @@ import java.util.Map;
 final class Json {
     private static final JsonFactory FACTORY = JsonFactory.builder()
             .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
-            .streamReadConstraints(StreamReadConstraints.builder().maxNumberLength(Values.MAX_TEXT_BYTES).build())
+            .streamReadConstraints(StreamReadConstraints.builder()
+                    .maxNumberLength(Values.MAX_TEXT_BYTES)
+                    .build())
             .build();
     private static final int DIGITS_OF_64_BITS = 20;
 

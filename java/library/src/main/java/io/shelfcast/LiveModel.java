@@ -27,6 +27,7 @@ public final class LiveModel extends Scorer {
     private volatile String problem;
     /** The columns of one recent call. Copying every call's would slow them all. */
     private volatile List<String> sentColumns;
+
     private volatile boolean sampleIsDue = true;
     private Path versionFolder;
     private List<Object> lastRefused;
@@ -51,7 +52,8 @@ public final class LiveModel extends Scorer {
             throw new InputException(modelFolder + " has no live version. Give a trained model's folder in the store.");
         }
         LiveModel live = new LiveModel(modelFolder);
-        live.watcher.scheduleWithFixedDelay(live::refresh, interval.toMillis(), interval.toMillis(), TimeUnit.MILLISECONDS);
+        live.watcher.scheduleWithFixedDelay(
+                live::refresh, interval.toMillis(), interval.toMillis(), TimeUnit.MILLISECONDS);
         return live;
     }
 
@@ -137,7 +139,8 @@ public final class LiveModel extends Scorer {
 
     private void requireFit(Manifest next) {
         if (next.task() != manifest().task()) {
-            throw new ShelfcastException("Version " + next.version() + " is for another task. Restart the service to use it.");
+            throw new ShelfcastException(
+                    "Version " + next.version() + " is for another task. Restart the service to use it.");
         }
         List<String> sent = sentColumns;
         for (String column : next.requiredColumns()) {

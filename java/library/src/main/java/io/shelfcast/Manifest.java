@@ -29,9 +29,19 @@ public record Manifest(
     private static final String METADATA_KEY = "shelfcast.manifest";
     private static final int FORMAT = 1;
 
-    public enum Task { PRICE, SELL_THROUGH, RATING }
+    public enum Task {
+        PRICE,
+        SELL_THROUGH,
+        RATING
+    }
 
-    public enum Kind { NUMBER, DATE, CATEGORY, TEXT, PHOTO }
+    public enum Kind {
+        NUMBER,
+        DATE,
+        CATEGORY,
+        TEXT,
+        PHOTO
+    }
 
     /**
      * One input tensor, and the column that fills it.
@@ -56,18 +66,28 @@ public record Manifest(
 
     /** Every column that scoring reads, the id first. */
     public List<String> columns() {
-        return Stream.concat(Stream.of(id), inputs.stream().map(Input::column)).distinct().toList();
+        return Stream.concat(Stream.of(id), inputs.stream().map(Input::column))
+                .distinct()
+                .toList();
     }
 
     /** The columns that rows must have, though their values may be null. */
     public List<String> requiredColumns() {
-        return inputs.stream().filter(input -> !input.optional()).map(Input::column).distinct().toList();
+        return inputs.stream()
+                .filter(input -> !input.optional())
+                .map(Input::column)
+                .distinct()
+                .toList();
     }
 
-    /** What a header calls each of the model's columns that it has. A required one that it lacks is an error. */
-    public Map<String, String> columnsIn(List<String> header) {
+    /**
+     * What a header calls each of the model's columns that it has. A required one that it lacks is an error.
+     *
+     * @param subject what that error calls the header's file or table
+     */
+    public Map<String, String> columnsIn(List<String> header, String subject) {
         Columns columns = new Columns(this);
-        int[] positions = columns.positionsIn(header);
+        int[] positions = columns.positionsIn(header, subject);
         Map<String, String> found = new LinkedHashMap<>();
         for (int i = 0; i < positions.length; i++) {
             if (positions[i] >= 0) {

@@ -30,14 +30,17 @@ final class Names {
         return found;
     }
 
-    static String suggestion(String wanted, Collection<String> known) {
-        List<String> names = known.stream().map(String::valueOf).toList();
-        String listed = names.stream().limit(LISTED).map(name -> '"' + name + '"').collect(Collectors.joining(", "));
+    static String suggestion(String wanted, List<String> names) {
+        String listed = quoted(names.subList(0, Math.min(names.size(), LISTED)));
         return names.stream()
                 .filter(name -> likeness(wanted, name) >= CLOSE)
                 .max(Comparator.comparingDouble(name -> likeness(wanted, name)))
                 .map(name -> "Did you mean \"" + name + "\"?")
-                .orElse(names.isEmpty() ? "There are none." : "Choose from " + listed + (names.size() > LISTED ? ", ..." : "") + ".");
+                .orElse("Choose from " + listed + (names.size() > LISTED ? ", ..." : "") + ".");
+    }
+
+    static String quoted(List<String> names) {
+        return names.stream().map(name -> '"' + name + '"').collect(Collectors.joining(", "));
     }
 
     /** The share of both names that their longest common subsequence covers. */

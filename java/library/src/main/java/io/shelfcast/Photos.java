@@ -72,15 +72,20 @@ final class Photos {
     private static Picture pixels(byte[] content) throws IOException {
         FileType type = FileTypeDetector.detectFileType(new ByteArrayInputStream(content));
         ImageReader reader = switch (type) {
-            case Jpeg, Png -> ImageIO.getImageReadersByFormatName(type.getName()).next();
+            case Jpeg, Png ->
+                ImageIO.getImageReadersByFormatName(type.getName()).next();
             case WebP -> new WebPImageReaderSpi().createReaderInstance();
             default -> throw new BadValue("not a readable JPEG, PNG or WebP");
         };
         try (var stream = new ByteArrayImageInputStream(type == FileType.WebP ? withoutProfile(content) : content)) {
             reader.setInput(stream, false, true);
             if ((long) reader.getWidth(0) * reader.getHeight(0) > MAX_PIXELS) {
-                throw new BadValue(String.format(Locale.ROOT, "%,d x %,d pixels, over the limit of %,d",
-                        reader.getWidth(0), reader.getHeight(0), MAX_PIXELS));
+                throw new BadValue(String.format(
+                        Locale.ROOT,
+                        "%,d x %,d pixels, over the limit of %,d",
+                        reader.getWidth(0),
+                        reader.getHeight(0),
+                        MAX_PIXELS));
             }
             return type == FileType.Jpeg ? Jpeg.pixels(reader, content) : onWhite(reader.read(0));
         } finally {

@@ -1,5 +1,6 @@
 package io.shelfcast;
 
+import java.math.BigDecimal;
 import java.sql.Array;
 import java.sql.Blob;
 import java.sql.Clob;
@@ -21,6 +22,7 @@ final class QueryRows implements Rows.Reader<SQLException> {
     private final ResultSet result;
     private final String[] types;
     private final int[] wanted;
+    private long rowsRead;
     private boolean ended;
 
     /** Only the columns at these positions are read. The others stay null. */
@@ -28,7 +30,10 @@ final class QueryRows implements Rows.Reader<SQLException> {
         this.result = result;
         ResultSetMetaData header = result.getMetaData();
         types = new String[header.getColumnCount()];
-        wanted = Arrays.stream(positions).filter(position -> position >= 0).sorted().toArray();
+        wanted = Arrays.stream(positions)
+                .filter(position -> position >= 0)
+                .sorted()
+                .toArray();
         for (int position : wanted) {
             boolean zoned = header.getColumnType(position + 1) == Types.TIMESTAMP_WITH_TIMEZONE;
             types[position] = zoned ? ZONED : String.valueOf(header.getColumnTypeName(position + 1));
@@ -45,7 +50,7 @@ final class QueryRows implements Rows.Reader<SQLException> {
     }
 
     @Override
-    public Object[] next() throws SQLException {
+    public Rows.Row next() throws SQLException {
         ended = ended || !result.next(); // some drivers fail when asked again after the last row
         if (ended) {
             return null;
@@ -54,10 +59,13 @@ final class QueryRows implements Rows.Reader<SQLException> {
         for (int position : wanted) {
             row[position] = value(position + 1, types[position]);
         }
-        return row;
+        return new Rows.Row(++rowsRead, row);
     }
 
     private Object value(int column, String type) throws SQLException {
+        if (type.equals("money")) {
+            return money(result.getString(column));
+        }
         Object value = type.startsWith("json") ? result.getString(column) : result.getObject(column);
         if (value != null && !(value instanceof String) && type.equals(ZONED)) {
             return result.getObject(column, OffsetDateTime.class);
@@ -72,5 +80,11 @@ final class QueryRows implements Rows.Reader<SQLException> {
             return text.getSubString(1, Math.toIntExact(text.length()));
         }
         return value;
+    }
+
+    /** PostgreSQL's driver fails on "$1,000.00". Another locale's spelling stays text, and is refused as no number. */
+    private static Object money(String spelling) {
+        boolean dollars = spelling != null && spelling.matches("-?\\$?[\\d,]+\\.\\d+");
+        return dollars ? new BigDecimal(spelling.replaceAll("[$,]", "")) : spelling;
     }
 }

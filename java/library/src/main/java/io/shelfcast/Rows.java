@@ -7,51 +7,51 @@ import java.util.List;
 /**
  * Rows that share one header, such as a page of a file.
  *
- * @param cells each row's values, in the order of the columns
- * @param firstRow the number by which messages call the first row
  * @param photoFolder where relative photo paths start
  */
-public record Rows(List<String> columns, List<Object[]> cells, long firstRow, Path photoFolder) {
+public record Rows(List<String> columns, List<Row> rows, Path photoFolder) {
     private static final int PAGE_ROWS = 16_384;
     private static final int PAGE_BYTES = 16_000_000;
 
-    /** Gives one row's values at each call, and null from the end on. */
+    /** The number by which messages call a row, and its values in the order of the columns. */
+    public record Row(long number, Object[] cells) {}
+
+    /** Gives one row at each call, and null from the end on. */
     @FunctionalInterface
     public interface Reader<E extends Exception> {
-        Object[] next() throws E;
+        Row next() throws E;
     }
 
     public Rows {
         columns = List.copyOf(columns);
-        cells = List.copyOf(cells);
-        for (int row = 0; row < cells.size(); row++) {
-            if (cells.get(row).length != columns.size()) {
-                throw new InputException("row " + (firstRow + row) + " has " + cells.get(row).length
-                        + " cells, and the header has " + columns.size() + ". Give every row one cell a column.");
+        rows = List.copyOf(rows);
+        for (Row row : rows) {
+            if (row.cells.length != columns.size()) {
+                throw new InputException("row " + row.number + " has " + row.cells.length
+                        + " cells where the header has " + columns.size() + ". Give it one for each column.");
             }
         }
     }
 
-    /** A header with no rows yet, from which to take {@link #nextPage}. */
-    public static Rows before(long firstRow, List<String> columns, Path photoFolder) {
-        return new Rows(columns, List.of(), firstRow, photoFolder);
-    }
-
-    /** The rows after these: enough to keep every core busy, few enough to hold in memory, and none at the end. */
-    public <E extends Exception> Rows nextPage(Reader<E> reader) throws E {
-        List<Object[]> page = new ArrayList<>();
+    /** The next rows: enough to keep every core busy, few enough to hold in memory, and none at the end. */
+    public static <E extends Exception> Rows nextPage(List<String> columns, Reader<E> reader, Path photoFolder)
+            throws E {
+        List<Row> page = new ArrayList<>();
         long bytes = 0;
-        Object[] row;
+        Row row;
         while (page.size() < PAGE_ROWS && bytes < PAGE_BYTES && (row = reader.next()) != null) {
             page.add(row);
-            for (Object cell : row) {
-                bytes += 16 + (cell instanceof String text ? text.length() : cell instanceof byte[] photo ? photo.length : 0);
+            for (Object cell : row.cells) {
+                bytes += 16
+                        + (cell instanceof String text
+                                ? text.length()
+                                : cell instanceof byte[] photo ? photo.length : 0);
             }
         }
-        return new Rows(columns, page, firstRow + cells.size(), photoFolder);
+        return new Rows(columns, page, photoFolder);
     }
 
     public boolean isEmpty() {
-        return cells.isEmpty();
+        return rows.isEmpty();
     }
 }

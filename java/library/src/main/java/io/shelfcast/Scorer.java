@@ -40,7 +40,8 @@ public abstract sealed class Scorer implements AutoCloseable permits Model, Live
             return List.of();
         }
         try (Graph graph = lease(indexed.get(0).keySet())) {
-            return new Scoring(graph, indexed.size(), row -> graph.columns().pick(indexed.get(row), row + 1), 1, photoFolder)
+            return new Scoring(
+                            graph, indexed.size(), row -> graph.columns().pick(indexed.get(row), row + 1), photoFolder)
                     .answers();
         }
     }
@@ -63,8 +64,9 @@ public abstract sealed class Scorer implements AutoCloseable permits Model, Live
     public final void score(ResultSet rows, Path photoFolder, Consumer<? super Answer> sink) throws SQLException {
         List<String> columns = QueryRows.columns(rows);
         try (Graph graph = lease(columns)) {
-            QueryRows query = new QueryRows(rows, graph.columns().positionsIn(columns));
-            for (Rows page = Rows.before(1, columns, photoFolder).nextPage(query); !page.isEmpty(); page = page.nextPage(query)) {
+            QueryRows query = new QueryRows(rows, graph.columns().positionsIn(columns, "The query"));
+            Rows page;
+            while (!(page = Rows.nextPage(columns, query, photoFolder)).isEmpty()) {
                 score(graph, page).forEach(sink);
             }
         }
@@ -78,9 +80,9 @@ public abstract sealed class Scorer implements AutoCloseable permits Model, Live
     abstract Graph lease(Collection<String> columns);
 
     private static List<Answer> score(Graph graph, Rows rows) {
-        int[] positions = graph.columns().positionsIn(rows.columns());
-        List<Object[]> cells = rows.cells();
-        return new Scoring(graph, cells.size(), row -> Columns.pick(cells.get(row), positions), rows.firstRow(), rows.photoFolder())
+        int[] positions = graph.columns().positionsIn(rows.columns(), "The header");
+        List<Rows.Row> given = rows.rows();
+        return new Scoring(graph, given.size(), row -> Columns.pick(given.get(row), positions), rows.photoFolder())
                 .answers();
     }
 }

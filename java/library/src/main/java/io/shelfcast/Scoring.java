@@ -1,5 +1,6 @@
 package io.shelfcast;
 
+import io.shelfcast.Rows.Row;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collections;
@@ -14,19 +15,18 @@ final class Scoring {
     private static final int CORES = Runtime.getRuntime().availableProcessors();
     /** Fewer rows than this are not worth another thread, unless they have photos. */
     private static final int SHORTEST_STRETCH = 64;
+
     private static final int LONGEST_STRETCH = 768;
 
     private final Graph graph;
-    private final IntFunction<Object[]> cellsOf;
-    private final long firstRow;
+    private final IntFunction<Row> rowAt;
     private final Path photoFolder;
     private final Answer[] answers;
     private final Trouble trouble = new Trouble();
 
-    Scoring(Graph graph, int rows, IntFunction<Object[]> cellsOf, long firstRow, Path photoFolder) {
+    Scoring(Graph graph, int rows, IntFunction<Row> rowAt, Path photoFolder) {
         this.graph = graph;
-        this.cellsOf = cellsOf;
-        this.firstRow = firstRow;
+        this.rowAt = rowAt;
         this.photoFolder = photoFolder;
         answers = new Answer[rows];
     }
@@ -67,18 +67,16 @@ final class Scoring {
     private void score(int start, int end) {
         Batch batch = graph.borrowBatch();
         try {
-            for (int row = start; row < end; row++) {
-                Object[] cells = cellsOf.apply(row);
-                parseJson(cells, firstRow + row);
-                Picture picture = picture(cells, firstRow + row);
-                if (picture != null) {
-                    batch.answerInto(answers, row);
+            for (int i = start; i < end; i++) {
+                Row row = rowAt.apply(i);
+                parseJson(row.cells(), row.number());
+                Picture picture = picture(row.cells(), row.number());
+                if (picture != null || batch.isFull()) {
+                    batch.answerInto(answers, i);
                 }
-                batch.add(cells, picture, firstRow + row);
-                if (batch.isFull() || row == end - 1) {
-                    batch.answerInto(answers, row + 1);
-                }
+                batch.add(row, picture);
             }
+            batch.answerInto(answers, end);
         } finally {
             graph.giveBack(batch);
         }

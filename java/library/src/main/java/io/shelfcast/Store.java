@@ -43,11 +43,13 @@ final class Store {
     }
 
     static ShelfcastException damaged(Object file, String sign, Throwable cause) {
-        return new ShelfcastException(file + " is damaged: " + sign + ". Copy it again, or use `shelfcast rollback`.", cause);
+        return new ShelfcastException(
+                file + " is damaged: " + sign + ". Copy it again, or use `shelfcast rollback`.", cause);
     }
 
     static ShelfcastException unreadable(Path file, IOException error) {
         String problem = error instanceof NoSuchFileException ? " does not exist." : " cannot be read (" + error + ").";
-        return new ShelfcastException(file + problem + " Check that the whole store was copied, and is readable.", error);
+        return new ShelfcastException(
+                file + problem + " Check that the whole store was copied, and is readable.", error);
     }
 }

@@ -16,6 +16,7 @@ import java.util.stream.Collectors;
 final class Trouble {
     /** From this many on, a majority of unusable photos means a wrong folder and not a few gaps. */
     private static final int TOO_MANY_UNUSABLE = 10;
+
     private static final int NAMED_IN_MESSAGES = 5;
     private static final Comparator<Fault> BY_ROW = Comparator.comparingLong(Fault::row);
 
@@ -31,7 +32,9 @@ final class Trouble {
     }
 
     synchronized void malformedJson(String column, long row) {
-        malformedRows.computeIfAbsent(column, name -> new LongSummaryStatistics()).accept(row);
+        malformedRows
+                .computeIfAbsent(column, name -> new LongSummaryStatistics())
+                .accept(row);
     }
 
     synchronized void sawPhoto(Object photo) {
@@ -40,14 +43,17 @@ final class Trouble {
 
     synchronized void unusablePhoto(String column, Object photo, long row, String problem) {
         // A web address may carry a password.
-        String name = photo instanceof String path && !path.contains("://") ? "'" + BadValue.shown(path, 200) + "'" : "row " + row;
+        String name = photo instanceof String path && !path.contains("://")
+                ? "'" + BadValue.shown(path, 200) + "'"
+                : "row " + row;
         photoColumn = column;
         unusable.merge(photo, new Fault(row, name + " (" + problem + ")"), BinaryOperator.minBy(BY_ROW));
     }
 
     synchronized void tell(int rows, Path photoFolder) {
-        malformedRows.forEach((column, malformed) -> warn("Column \"" + column + "\" holds malformed JSON in "
-                + malformed.getCount() + " of " + rows + " rows, first in row " + malformed.getMin() + ". It is read as empty."));
+        malformedRows.forEach(
+                (column, malformed) -> warn("Column \"" + column + "\" holds malformed JSON in " + malformed.getCount()
+                        + " of " + rows + " rows, first in row " + malformed.getMin() + ". It is read as empty."));
         if (unusable.isEmpty()) {
             return;
         }
@@ -56,11 +62,16 @@ final class Trouble {
                 .limit(NAMED_IN_MESSAGES)
                 .map(Fault::description)
                 .collect(Collectors.joining(", ", "", unusable.size() > NAMED_IN_MESSAGES ? ", ..." : ""));
-        String problem = String.format(Locale.ROOT, "column \"%s\": %,d of %,d photos are missing or broken: %s",
-                photoColumn, unusable.size(), photos.size(), named);
+        String problem = String.format(
+                Locale.ROOT,
+                "column \"%s\": %,d of %,d photos are missing or broken: %s",
+                photoColumn,
+                unusable.size(),
+                photos.size(),
+                named);
         if (unusable.size() >= TOO_MANY_UNUSABLE && 2 * unusable.size() > photos.size()) {
-            throw new InputException(problem + " Paths start from " + photoFolder.toAbsolutePath().normalize()
-                    + ". Put the photos there, or correct the paths.");
+            throw new InputException(problem + " Paths start from "
+                    + photoFolder.toAbsolutePath().normalize() + ". Put the photos there, or correct the paths.");
         }
         warn(problem + ". Their rows go without a photo.");
     }

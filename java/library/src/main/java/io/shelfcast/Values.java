@@ -36,7 +36,8 @@ final class Values {
         String text = spelling(value);
         boolean mayBeTooLong = text.length() > MAX_TEXT_BYTES / 3;
         if (mayBeTooLong && (text.length() > MAX_TEXT_BYTES || text.getBytes(UTF_8).length > MAX_TEXT_BYTES)) {
-            throw new BadValue(String.format(Locale.ROOT, "is longer than the limit of %,d bytes. Shorten it.", MAX_TEXT_BYTES));
+            throw new BadValue(
+                    String.format(Locale.ROOT, "is longer than the limit of %,d bytes. Shorten it.", MAX_TEXT_BYTES));
         }
         return text;
     }
@@ -112,7 +113,9 @@ final class Values {
         } else if (value instanceof Collection<?> items) {
             return items.stream().map(Values::spelling).collect(Collectors.joining(", "));
         } else if (value.getClass().isArray()) {
-            return written(IntStream.range(0, Array.getLength(value)).mapToObj(i -> Array.get(value, i)).toList());
+            return written(IntStream.range(0, Array.getLength(value))
+                    .mapToObj(i -> Array.get(value, i))
+                    .toList());
         }
         LocalDateTime moment = Dates.moment(value);
         return moment == null ? value.toString() : Dates.text(moment);
@@ -124,9 +127,10 @@ final class Values {
                 return Double.isNaN(number.doubleValue()) ? "" : number.toString();
             }
             // Before Java 19, Double.toString does not always give the fewest digits.
-            return plainDecimal(number instanceof Float single
-                    ? NumberOutput.toString(single.floatValue(), true)
-                    : NumberOutput.toString(number.doubleValue(), true));
+            return plainDecimal(
+                    number instanceof Float single
+                            ? NumberOutput.toString(single.floatValue(), true)
+                            : NumberOutput.toString(number.doubleValue(), true));
         }
         if (number instanceof BigDecimal decimal && Math.abs((long) decimal.scale()) <= MAX_TEXT_BYTES) {
             return plainDecimal(decimal.toPlainString());
@@ -139,7 +143,8 @@ final class Values {
         int end = Math.max(spelling.indexOf('e'), spelling.indexOf('E'));
         int exponent = end < 0 ? 0 : Integer.parseInt(spelling.substring(end + 1));
         boolean negative = spelling.startsWith("-");
-        String mantissa = spelling.substring(negative || spelling.startsWith("+") ? 1 : 0, end < 0 ? spelling.length() : end);
+        String mantissa =
+                spelling.substring(negative || spelling.startsWith("+") ? 1 : 0, end < 0 ? spelling.length() : end);
         int point = mantissa.contains(".") ? mantissa.indexOf('.') : mantissa.length();
         String padding = "0".repeat(Math.abs(exponent) + 1);
         String digits = padding + mantissa.replace(".", "") + padding;

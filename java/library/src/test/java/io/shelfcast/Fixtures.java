@@ -41,7 +41,10 @@ final class Fixtures {
         assertThat(answers).isNotEmpty().hasSameSizeAs(python);
         for (int row = 0; row < answers.size(); row++) {
             for (Map.Entry<String, Double> output : answers.get(row).toMap().entrySet()) {
-                var given = assertThat(output.getValue()).as("%s of row %d, %s", output.getKey(), row, answers.get(row).id());
+                var given = assertThat(output.getValue())
+                        .as(
+                                "%s of row %d, %s",
+                                output.getKey(), row, answers.get(row).id());
                 if (python.get(row).get(output.getKey()) instanceof Number wanted) {
                     given.isCloseTo(wanted.doubleValue(), within(absolute + relative * Math.abs(wanted.doubleValue())));
                 } else {

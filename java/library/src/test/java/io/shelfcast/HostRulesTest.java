@@ -24,7 +24,10 @@ class HostRulesTest {
             "numeric", Values::numericText,
             "number", value -> withoutNaN(Values.number(value)),
             "days", value -> withoutNaN(Dates.days(value)),
-            "keys", value -> KEYS.stream().map(key -> Values.text(JsonKeys.lookUp(JsonKeys.document(value), key))).toList());
+            "keys",
+                    value -> KEYS.stream()
+                            .map(key -> Values.text(JsonKeys.lookUp(JsonKeys.document(value), key)))
+                            .toList());
 
     @Test
     void valuesAreReadAsPythonReadsThem() {
@@ -50,7 +53,9 @@ class HostRulesTest {
                 }
                 Picture picture = Photos.decode(name, folder);
                 byte[] wanted = Base64.getDecoder().decode((String) python.get("rgb"));
-                assertThat(List.of(picture.height(), picture.width(), 3)).as(name).isEqualTo(python.get("shape"));
+                assertThat(List.of(picture.height(), picture.width(), 3))
+                        .as(name)
+                        .isEqualTo(python.get("shape"));
                 double levelsApart = IntStream.range(0, wanted.length)
                         .map(i -> Math.abs((wanted[i] & 255) - (picture.rgb()[i] & 255)))
                         .average()

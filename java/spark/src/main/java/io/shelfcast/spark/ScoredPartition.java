@@ -21,19 +21,21 @@ import org.apache.spark.sql.types.ArrayType;
 final class ScoredPartition implements Iterator<Row> {
     private final ShippedModel shipped;
     private final Model model;
+    private final List<String> header;
     private final boolean hasId;
     private final Iterator<Row> partition;
     private final List<Object> ids = new ArrayList<>();
-    private Rows page;
+    private long rowsRead;
     private List<Answer> answers = List.of();
     private int given;
 
-    ScoredPartition(ShippedModel shipped, List<String> header, boolean hasId, Iterator<Row> partition) throws IOException {
+    ScoredPartition(ShippedModel shipped, List<String> header, boolean hasId, Iterator<Row> partition)
+            throws IOException {
         this.shipped = shipped;
+        this.header = header;
         this.hasId = hasId;
         this.partition = partition;
         model = shipped.model();
-        page = Rows.before(1, header, Path.of(""));
     }
 
     @Override
@@ -60,7 +62,7 @@ final class ScoredPartition implements Iterator<Row> {
     private void scoreNextPage() {
         ids.clear();
         given = 0;
-        page = page.nextPage(() -> partition.hasNext() ? cells(partition.next()) : null);
+        Rows page = Rows.nextPage(header, () -> partition.hasNext() ? read(partition.next()) : null, Path.of(""));
         try {
             answers = model.score(page);
         } catch (InputException wrong) {
@@ -70,7 +72,7 @@ final class ScoredPartition implements Iterator<Row> {
         }
     }
 
-    private Object[] cells(Row row) {
+    private Rows.Row read(Row row) {
         ids.add(row.get(0));
         Object[] cells = new Object[row.size()];
         for (int i = 0; i < cells.length; i++) {
@@ -78,6 +80,6 @@ final class ScoredPartition implements Iterator<Row> {
             // Spark's Timestamp is an instant, and not a time as written.
             cells[i] = isList ? row.getList(i) : row.get(i) instanceof Timestamp time ? time.toInstant() : row.get(i);
         }
-        return cells;
+        return new Rows.Row(++rowsRead, cells);
     }
 }

@@ -24,7 +24,8 @@ final class ShippedModel implements Serializable {
         if (model == null) {
             model = Model.load(new ByteArrayInputStream(content));
             CLEANER.register(this, model::close);
-            String loaded = "Loaded version " + model.manifest().version() + " of " + model.manifest().model();
+            String loaded = "Loaded version " + model.manifest().version() + " of "
+                    + model.manifest().model();
             System.getLogger(ShippedModel.class.getPackageName()).log(Level.INFO, loaded);
         }
         return model;

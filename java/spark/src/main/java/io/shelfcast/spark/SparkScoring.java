@@ -45,19 +45,25 @@ public final class SparkScoring {
         try (Model onDriver = Model.load(new ByteArrayInputStream(content))) {
             manifest = onDriver.manifest();
         }
-        Map<String, String> columns = manifest.columnsIn(List.of(rows.columns()));
-        Dataset<Row> inputs = rows.select(columns.values().stream().map(name -> input(rows, name)).toArray(Column[]::new));
+        Map<String, String> columns = manifest.columnsIn(List.of(rows.columns()), "The Dataset");
+        Dataset<Row> inputs = rows.select(
+                columns.values().stream().map(name -> input(rows, name)).toArray(Column[]::new));
 
         boolean hasId = columns.containsKey(manifest.id());
-        StructType answers = hasId ? new StructType().add(manifest.id(), inputs.schema().fields()[0].dataType()) : new StructType();
+        StructType answers = hasId
+                ? new StructType()
+                        .add(manifest.id(), inputs.schema().fields()[0].dataType())
+                : new StructType();
         for (String output : manifest.outputs()) {
             answers = answers.add(output, DataTypes.DoubleType);
         }
 
-        Broadcast<ShippedModel> shipped = JavaSparkContext.fromSparkContext(rows.sparkSession().sparkContext())
+        Broadcast<ShippedModel> shipped = JavaSparkContext.fromSparkContext(
+                        rows.sparkSession().sparkContext())
                 .broadcast(new ShippedModel(content));
         List<String> header = List.copyOf(columns.keySet());
-        MapPartitionsFunction<Row, Row> scoring = partition -> new ScoredPartition(shipped.value(), header, hasId, partition);
+        MapPartitionsFunction<Row, Row> scoring =
+                partition -> new ScoredPartition(shipped.value(), header, hasId, partition);
         return inputs.mapPartitions(scoring, Encoders.row(answers));
     }
 

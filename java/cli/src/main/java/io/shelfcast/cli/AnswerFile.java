@@ -1,0 +1,135 @@
+package io.shelfcast.cli;
+
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import com.fasterxml.jackson.core.io.NumberOutput;
+import de.siegmar.fastcsv.writer.CsvWriter;
+import de.siegmar.fastcsv.writer.LineDelimiter;
+import de.siegmar.fastcsv.writer.QuoteStrategy;
+import io.shelfcast.Answer;
+import io.shelfcast.InputException;
+import io.shelfcast.Manifest;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Pattern;
+
+/** Answers as CSV in which no cell can run as a formula. The file appears whole, or an older one stays as it was. */
+final class AnswerFile implements AutoCloseable {
+    private static final Pattern FORMULA = Pattern.compile("(?![+-]\\d+(\\.\\d+)?\\z)(\\s*[=+@-]|[\\t\\r])");
+    /** Spreadsheets in other countries split at a semicolon, and what follows one could be a formula. */
+    private static final QuoteStrategy AROUND_ANY_SEPARATOR = new QuoteStrategy() {
+        @Override
+        public boolean quoteValue(int line, int column, String value) {
+            return value.indexOf(';') >= 0 || value.indexOf(',') >= 0 || value.indexOf('\t') >= 0;
+        }
+    };
+
+    private final Path path;
+    private final Path draft;
+    private final Manifest manifest;
+    private final FileChannel channel;
+    private final CsvWriter csv;
+    private boolean withId;
+    private long rows;
+
+    private AnswerFile(Path path, char separator, Manifest manifest) throws IOException {
+        this.path = path;
+        this.manifest = manifest;
+        draft = path.resolveSibling(
+                ".unfinished-" + Long.toHexString(ThreadLocalRandom.current().nextLong()));
+        draft.toFile().deleteOnExit();
+        channel = FileChannel.open(draft, CREATE_NEW, WRITE);
+        if (Files.exists(path)
+                && path.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+            Files.setPosixFilePermissions(draft, Files.getPosixFilePermissions(path));
+        }
+        csv = CsvWriter.builder()
+                .fieldSeparator(separator)
+                .quoteStrategy(AROUND_ANY_SEPARATOR)
+                .lineDelimiter(LineDelimiter.LF)
+                .build(Channels.newOutputStream(channel));
+    }
+
+    static AnswerFile create(Path path, Manifest manifest) throws IOException {
+        String name = path.toString().toLowerCase(Locale.ROOT);
+        if (!name.endsWith(".csv") && !name.endsWith(".tsv")) {
+            throw new InputException(path + ": its ending names no format that is written. Use .csv, .tsv.");
+        }
+        if (!Files.isDirectory(path.toAbsolutePath().getParent()) || Files.isDirectory(path)) {
+            throw new InputException(path + " cannot be written. Name a file in a folder that exists.");
+        }
+        return new AnswerFile(
+                Files.exists(path) ? path.toRealPath() : path, name.endsWith(".tsv") ? '\t' : ',', manifest);
+    }
+
+    /** Writes the header, with the id column if the input has it. */
+    void begin(List<String> inputColumns, String origin) {
+        Map<String, String> found = manifest.columnsIn(inputColumns, "it");
+        if (found.isEmpty()) {
+            throw new InputException(
+                    "it has no column \"" + manifest.id() + "\", nor any other that the model reads. Add it.");
+        }
+        withId = found.containsKey(manifest.id());
+        if (!withId) {
+            System.err.println(origin + " has no column \"" + manifest.id()
+                    + "\", so only their order ties the answers to its rows.");
+        }
+        List<String> header = new ArrayList<>(manifest.outputs());
+        if (withId) {
+            header.add(0, asText(manifest.id()));
+        }
+        csv.writeRecord(header);
+    }
+
+    void add(Answer answer) {
+        CsvWriter.CsvWriterRecord line = csv.writeRecord();
+        if (withId) {
+            line.writeField(asText(answer.id()));
+        }
+        for (String output : manifest.outputs()) {
+            line.writeField(asNumber(answer.get(output)));
+        }
+        line.endRecord();
+        rows++;
+    }
+
+    /** Puts the file in its place, and counts its rows. */
+    long publish() throws IOException {
+        csv.flush();
+        channel.force(true);
+        channel.close();
+        Files.move(draft, path, ATOMIC_MOVE);
+        return rows;
+    }
+
+    @Override
+    public void close() throws IOException {
+        channel.close();
+        Files.deleteIfExists(draft);
+    }
+
+    private static String asText(String text) {
+        return text != null && FORMULA.matcher(text).lookingAt() ? "'" + text : text;
+    }
+
+    private static String asNumber(double number) {
+        if (Double.isNaN(number)) {
+            return null;
+        }
+        String shortest = NumberOutput.toString(number, true);
+        return shortest.indexOf('E') < 0
+                ? shortest
+                : new BigDecimal(shortest).stripTrailingZeros().toPlainString();
+    }
+}

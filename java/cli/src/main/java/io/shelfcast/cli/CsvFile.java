@@ -1,0 +1,59 @@
+package io.shelfcast.cli;
+
+import io.shelfcast.InputException;
+import io.shelfcast.cli.CsvRecords.Dialect;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+
+/** A delimited file and its header: of the top rows under each separator, the one that names most of the model's columns. */
+record CsvFile(Path path, Dialect dialect, long headerRow, List<String> header) {
+    private static final String SEPARATORS = ",;\t|";
+    private static final int TOP_ROWS = 20;
+
+    static CsvFile open(Path path, Charset encoding, List<String> wanted) throws IOException {
+        List<CsvFile> readings = new ArrayList<>();
+        InputException failure = new InputException("it is empty. Check the export that made it.");
+        for (char separator : SEPARATORS.toCharArray()) {
+            try (CsvRecords records = new CsvRecords(path, new Dialect(encoding, separator, true))) {
+                List<String> cells;
+                while (records.row() < TOP_ROWS && (cells = records.next()) != null) {
+                    boolean spaced = cells.stream().anyMatch(cell -> cell.startsWith(" "));
+                    List<String> names = cells.stream()
+                            .map(cell -> cell.strip().replaceAll("\\s+", " "))
+                            .toList();
+                    readings.add(new CsvFile(path, new Dialect(encoding, separator, spaced), records.row(), names));
+                }
+            } catch (InputException wrongSeparatorOrBadFile) {
+                failure = wrongSeparatorOrBadFile;
+            }
+        }
+        if (readings.isEmpty()) {
+            throw failure;
+        }
+        return Collections.max(
+                readings,
+                Comparator.<CsvFile>comparingLong(reading -> reading.countOf(wanted))
+                        .thenComparingLong(reading -> -reading.headerRow)
+                        .thenComparingInt(reading -> reading.header.size()));
+    }
+
+    /** A pass over the rows below the header. */
+    CsvRecords body() throws IOException {
+        CsvRecords records = new CsvRecords(path, dialect);
+        while (records.row() < headerRow) {
+            records.next();
+        }
+        return records;
+    }
+
+    private long countOf(List<String> wanted) {
+        return wanted.stream()
+                .filter(column -> header.stream().anyMatch(column.strip()::equalsIgnoreCase))
+                .count();
+    }
+}

@@ -1,0 +1,107 @@
+package io.shelfcast.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import ai.onnxruntime.OrtEnvironment;
+import io.shelfcast.InputException;
+import io.shelfcast.Manifest;
+import io.shelfcast.Model;
+import io.shelfcast.ShelfcastException;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.ZoneOffset;
+import java.util.TimeZone;
+import java.util.concurrent.CompletableFuture;
+import java.util.logging.Handler;
+import java.util.logging.LogManager;
+import java.util.logging.LogRecord;
+import java.util.logging.Logger;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ScopeType;
+
+/** The command line. Exit status: 0 done, 1 failed, 2 wrong usage or input. */
+@Command(
+        name = "shelfcast-cli",
+        description = "Scores Shelfcast models, with no Python on the host.",
+        subcommands = ScoreCommand.class)
+public final class Main {
+    static final String MODEL_PATH = "A model's folder in the store, one version's folder, or a .onnx file.";
+
+    /** Held here because the logging system forgets a logger that nothing else refers to. */
+    private static final Logger WARNINGS = Logger.getLogger(Model.class.getPackageName());
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = ScopeType.INHERIT,
+            description = "Show this message and exit.")
+    boolean help;
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        // Unpacking the native library takes as long as reading the arguments, so do both at once.
+        CompletableFuture<Void> runtime = CompletableFuture.runAsync(OrtEnvironment::getEnvironment);
+        System.setErr(new PrintStream(System.err, true, UTF_8));
+        TimeZone.setDefault(TimeZone.getTimeZone(ZoneOffset.UTC)); // database sessions take the JVM's zone
+        showWarnings();
+        int status = new CommandLine(new Main())
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler((error, given) -> fail(usageProblem(error), 2))
+                .setExecutionExceptionHandler((error, command, parsed) -> explain(error))
+                .execute(arguments);
+        runtime.exceptionally(alreadyReported -> null).join(); // an exit halfway would leave its files behind
+        System.exit(status);
+    }
+
+    @Command(description = "Check that a model gives the answers that it gave when it was trained.")
+    void verify(@Parameters(paramLabel = "MODEL_PATH", description = MODEL_PATH) Path path) {
+        try (Model model = Model.loadVerified(path)) {
+            Manifest manifest = model.manifest();
+            System.out.println(manifest.model() + " " + manifest.version() + " gives the answers in its golden.json.");
+        }
+    }
+
+    /** Arguments that were not understood are not repeated: one may be a URL with a password. */
+    private static String usageProblem(CommandLine.ParameterException error) {
+        String problem = error.getMessage().replaceFirst("^Error: ", "").replaceAll("jdbc:[^\\s']*", "jdbc:...");
+        return problem + ". See `" + error.getCommandLine().getCommandSpec().qualifiedName() + " --help`.";
+    }
+
+    private static int explain(Exception error) throws Exception {
+        if (error instanceof ShelfcastException) {
+            return fail(error.getMessage(), error instanceof InputException ? 2 : 1);
+        }
+        if (error instanceof IOException || error instanceof UncheckedIOException) {
+            return fail(error.getMessage(), 1);
+        }
+        throw error;
+    }
+
+    private static int fail(String message, int status) {
+        System.err.println("Error: " + message.replaceAll("\\s*\\R\\s*", " "));
+        return status;
+    }
+
+    /** Ours as plain lines, and no driver's: those repeat the URL, password and all. */
+    private static void showWarnings() {
+        LogManager.getLogManager().reset();
+        WARNINGS.addHandler(new Handler() {
+            @Override
+            public void publish(LogRecord warning) {
+                System.err.println(warning.getMessage());
+            }
+
+            @Override
+            public void flush() {}
+
+            @Override
+            public void close() {}
+        });
+    }
+}

@@ -1,0 +1,123 @@
+package io.shelfcast.cli;
+
+import io.shelfcast.InputException;
+import io.shelfcast.Model;
+import io.shelfcast.Rows;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "score",
+        sortOptions = false,
+        description = "Score a file or a query: the id column, then the outputs, in input order.")
+final class ScoreCommand implements Callable<Integer> {
+    private static final String URL_VARIABLE = "SHELFCAST_JDBC";
+
+    @Parameters(paramLabel = "MODEL_PATH", description = Main.MODEL_PATH)
+    Path modelPath;
+
+    @Option(names = "--input", paramLabel = "FILE", description = "Score this CSV or TSV file.")
+    Path input;
+
+    @Option(names = "--query", paramLabel = "SQL", description = "Score this query's rows.")
+    String query;
+
+    @Option(
+            names = "--jdbc",
+            paramLabel = "URL",
+            description = "The query's database. " + URL_VARIABLE + " keeps a password off the command line.")
+    String url = System.getenv(URL_VARIABLE);
+
+    @Option(
+            names = "--out",
+            paramLabel = "FILE",
+            required = true,
+            description = "Write the answers to this CSV or TSV file.")
+    Path out;
+
+    @Option(
+            names = "--encoding",
+            paramLabel = "NAME",
+            defaultValue = "UTF-8",
+            description = "The input's, unless it has a byte-order mark. Default: UTF-8.")
+    Charset encoding;
+
+    @Option(names = "--decimal-comma", description = "The input writes 1.234,5.")
+    boolean decimalComma;
+
+    @Option(names = "--decimal-point", description = "The input writes 1,234.5.")
+    boolean decimalPoint;
+
+    @Override
+    public Integer call() throws IOException {
+        checkUsage();
+        try (Model model = Model.load(modelPath);
+                AnswerFile answers = AnswerFile.create(out, model.manifest())) {
+            try {
+                if (input == null) {
+                    Query.score(url, query, model, answers);
+                } else {
+                    scoreFile(model, answers);
+                }
+            } catch (InputException wrong) {
+                throw new InputException((input == null ? Query.ORIGIN : input) + ": " + wrong.getMessage());
+            }
+            long rows = answers.publish();
+            System.out.printf(
+                    Locale.ROOT,
+                    "Scored %,d %s with %s %s into %s.%n",
+                    rows,
+                    rows == 1 ? "row" : "rows",
+                    model.manifest().model(),
+                    model.manifest().version(),
+                    out);
+        }
+        return 0;
+    }
+
+    private void checkUsage() throws IOException {
+        if ((input == null) == (query == null)) {
+            throw new InputException("Say what to score with one of --input FILE or --query SQL.");
+        }
+        if (query != null && url == null) {
+            throw new InputException("--query needs a database. Give --jdbc URL, or set " + URL_VARIABLE + ".");
+        }
+        if (decimalComma && decimalPoint) {
+            throw new InputException("Give --decimal-comma or --decimal-point, not both.");
+        }
+        if (input != null && !Files.isRegularFile(input)) {
+            throw new InputException(input + ": there is no such file. Check the path.");
+        }
+        if (input != null && Files.exists(out) && Files.isSameFile(input, out)) {
+            throw new InputException(
+                    out + " is the input file, and the answers would replace its rows. Choose another --out.");
+        }
+    }
+
+    private void scoreFile(Model model, AnswerFile answers) throws IOException {
+        Path photoFolder = input.toAbsolutePath().getParent();
+        CsvFile file = CsvFile.open(input, encoding, model.manifest().columns());
+        DecimalMark mark = decimalComma ? DecimalMark.COMMA : decimalPoint ? DecimalMark.POINT : null;
+        try (CsvRows rows = new CsvRows(file, model.manifest(), mark)) {
+            List<String> header = file.header();
+            answers.begin(header, input.toString());
+            Rows page;
+            while (!(page = Rows.nextPage(header, rows, photoFolder)).isEmpty()) {
+                model.score(page).forEach(answers::add);
+            }
+            if (file.headerRow() > 1) {
+                System.err.println(
+                        input + ": the header is in row " + file.headerRow() + ", and what lies above it is left out.");
+            }
+            rows.warnings().forEach(warning -> System.err.println(input + ": " + warning));
+        }
+    }
+}
