@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
-from sqlalchemy import ColumnElement, Engine, Select, func
+from sqlalchemy import ColumnElement, Engine, Select, SelectBase, func
 
 from shelfcast.database import reading, require_columns, selectable
 from shelfcast.database.connections import MYSQL
@@ -41,7 +41,7 @@ class Lines:
         return sa.case((self.units.is_(None), Flaw.NO_UNITS.value), *write_off, else_=Flaw.NONE.value)
 
 
-def daily_totals(engine: Engine, source: Movements, place: str) -> Select[Any]:
+def daily_totals(engine: Engine, source: Movements, place: str) -> SelectBase:
     """Rows of code, day, flaw, lines, units, gross and takings, ordered by day."""
     lines = lines_of(engine, source, place)
     units, flaw = _stock_change(engine, lines) if isinstance(source, Stock) else (lines.units, lines.flaw)
@@ -52,8 +52,7 @@ def daily_totals(engine: Engine, source: Movements, place: str) -> Select[Any]:
         units.label("units"),
         (sa.literal_column("0") if lines.price is None else lines.price).label("price"),
     ]
-    # Behind an offset, PostgreSQL stops taking every timestamp for a day of its own, and hashes instead of sorting.
-    line = sa.select(*figures).offset(0 if engine.name == "postgresql" else None).subquery("line").c
+    line = sa.select(*figures).subquery("line").c
     gross = sa.case((line.units > 0, line.units))
     return (
         sa.select(

@@ -1,5 +1,6 @@
 """Labels from sales: when each product launched, what it sold in its window, and whether it sold out."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date, timedelta
 from enum import StrEnum
@@ -15,6 +16,7 @@ from shelfcast.values import days
 from shelfcast.windows import Deliveries, SalesBook, StockBook
 
 SOLD_OUT_FROM = 0.95
+STRAY_DAYS, STRAY_SHARE = 365, 0.05
 EPOCH = date(1970, 1, 1)
 
 
@@ -80,13 +82,14 @@ def read_labels(engine: Engine, settings: Settings, model: ModelSettings, catalo
     for day in moved["stock"]:
         stock.enter(day)
 
-    first_day = min(feeds["sales"].lines_by_day, default=np.nan)
-    last_whole_day = np.minimum(max(feeds["sales"].lines_by_day, default=np.nan), today - 1)
+    history = _history(feeds, today)
+    first_day = day_number(history.first_day) if history else np.nan
+    last_whole_day = min(day_number(history.last_day), today - 1) if history else np.nan
     stage = _stages(sales, ~np.isnan(dated), model, first_day, last_whole_day)
     return Labels(
         columns=_label(stage, sales, stock, model, last_whole_day),
         trading=_trading(stage, sales, stock, last_whole_day),
-        history=_history(feeds, today),
+        history=history,
         notes=tuple(note for feed in feeds.values() for note in feed.notes()),
     )
 
@@ -156,7 +159,7 @@ def _history(feeds: dict[str, Feed], today: int) -> SalesHistory | None:
     lines = feeds["sales"].lines_by_day
     if not lines:
         return None
-    first, last = int(min(lines)), int(max(lines))
+    first, last = _span(lines)
     week_ends = range(last, first + 5, -7)[:9]
     others = [day for place, feed in feeds.items() if place != "sales" for day in feed.lines_by_day if day <= today]
     return SalesHistory(
@@ -166,3 +169,12 @@ def _history(feeds: dict[str, Feed], today: int) -> SalesHistory | None:
         weekly_lines=tuple(sum(lines[end - back] for back in range(7)) for end in week_ends),
         last_other_day=EPOCH + timedelta(max(others)) if others else None,
     )
+
+
+def _span(lines: Counter[float]) -> tuple[int, int]:
+    """A few lines that lie over a year from the rest, such as placeholders dated 1970, do not stretch the history."""
+    by_day = pd.Series(lines).sort_index()
+    stretch = np.cumsum(np.diff(by_day.index, prepend=-np.inf) > STRAY_DAYS)
+    lines_of_stretch = by_day.groupby(stretch).transform("sum")
+    covered = by_day.index[lines_of_stretch >= STRAY_SHARE * lines_of_stretch.max()]
+    return int(covered[0]), int(covered[-1])

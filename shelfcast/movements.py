@@ -18,6 +18,9 @@ from shelfcast.errors import InputError
 from shelfcast.settings import Movements
 from shelfcast.values import TEXT, CellError, days, numbers, texts
 
+BATCH_ROWS = 50_000
+UNKNOWN_CODE = "with a code that is not in the catalog"
+
 log = logging.getLogger(__name__)
 
 
@@ -68,9 +71,9 @@ class Feed:
             log.warning(message, self.place, self.source.product, min(self.unknown_codes), self.positions.index[0])
 
     def notes(self) -> list[str]:
-        reasons = {"unknown": f"with a code that is not in the catalog ({len(self.unknown_codes):,} different)"}
+        codes = f" ({len(self.unknown_codes):,} different)"
         return [
-            f"[{self.place}] left out {lines:,} line{'s' * (lines > 1)} {reasons.get(reason, reason)}."
+            f"[{self.place}] left out {lines:,} line{'s' * (lines > 1)} {reason}{codes * (reason == UNKNOWN_CODE)}."
             for reason, lines in sorted(self.left_out.items())
             if lines
         ]
@@ -79,7 +82,7 @@ class Feed:
         """Each day's figures. A day that spans batches comes in several pieces."""
         catalog_codes = pa.array(self.positions.index, TEXT)
         with explained(self.place):
-            for totals in read_batches(self.engine, daily_totals(self.engine, self.source, self.place)):
+            for totals in read_batches(self.engine, daily_totals(self.engine, self.source, self.place), BATCH_ROWS):
                 codes = texts(totals["code"])
                 found = pc.index_in(codes, catalog_codes).fill_null(-1).to_numpy()
                 day = self._day_numbers(totals["day"], codes)
@@ -111,7 +114,7 @@ class Feed:
             "dated after today": day > self.until,
             "without units": flaw == Flaw.NO_UNITS,
             "at a price of 0 or less (write-offs)": flaw == Flaw.WRITE_OFF,
-            "unknown": ~known,
+            UNKNOWN_CODE: ~known,
         }
         kept = np.ones(len(totals), bool)
         for reason, broken in rules.items():

@@ -11,7 +11,8 @@ from shelfcast.settings import Settings
 
 def write_dataset(settings: Settings, model: str, out: Path) -> None:
     dataset = read_dataset(settings, model)
-    write_file(out, [dataset.rows])
+    launch_dates = dict.fromkeys(("launched_on", dataset.launch_column), "date32[pyarrow]")
+    write_file(out, [dataset.rows.astype(launch_dates) if dataset.launch_column else dataset.rows])
     typer.echo(f"{model}: wrote {len(dataset.rows):,} of {dataset.rows_read:,} rows to {out}.")
     for reason, count in dataset.dropped.items():
         typer.echo(f"  Left out {count:,}: {reason}.")

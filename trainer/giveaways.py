@@ -1,5 +1,6 @@
 """Tests of whether figures were worked out from one another. However strong, a noisy relation passes none."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -28,13 +29,21 @@ class Rounded:
         places = next(fits, 0)  # whole numbers are counts, and exact
         return cls(values, np.full(len(values), 0.5 / 10**places if places else 0.0))
 
-    def with_other(self, other: "Rounded") -> list["Rounded"]:
-        """Their product, quotients, sum and differences."""
+    def with_other(self, other: "Rounded") -> Iterator["Rounded"]:
+        """Their sum, differences, product and quotients, also with either one as a discount, margin or markup."""
+        for values in (self.values + other.values, self.values - other.values, other.values - self.values):
+            yield Rounded(values, self.error + other.error)
+        yield from self._scaled_by(other)
+        for amount, rate in ((self, other), (other, self)):
+            whole = 1 if np.nanquantile(np.abs(rate.values), 0.9) < 3 else 100
+            for factor in (whole - rate.values, whole + rate.values):
+                yield from amount._scaled_by(Rounded(factor, rate.error))
+
+    def _scaled_by(self, other: "Rounded") -> list["Rounded"]:
         a, b = self.values, other.values
         with np.errstate(all="ignore"):
             relative = self.error / np.abs(a) + other.error / np.abs(b)
-            scaled = [Rounded(values, np.abs(values) * relative) for values in (a * b, a / b, b / a)]
-        return scaled + [Rounded(values, self.error + other.error) for values in (a + b, a - b, b - a)]
+            return [Rounded(values, np.abs(values) * relative) for values in (a * b, a / b, b / a)]
 
 
 def is_multiple(estimate: Rounded, target: Rounded, rates: int = 1) -> bool:

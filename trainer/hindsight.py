@@ -19,7 +19,7 @@ FORESIGHT_WORDS = (
     "plan(ned)?|forecast|expected|last year|last season|prior|previous|predecessor|similar"
     "|price|brand|buyer|supplier|channel|region|code|type|group"
 )
-RECEIPTS = "the units received"
+UNITS, RECEIPTS = "the units sold", "the units received"
 
 
 def hindsight(launched: Suspect, unlaunched: Suspect, figures: dict[str, np.ndarray]) -> str | None:
@@ -92,4 +92,6 @@ def _threshold(suspect: Suspect, figure: str, known_ahead: bool) -> float:
         return CLEARLY
     if known_ahead:
         return np.inf
-    return LOOSELY if suspect.is_named(TRADE_WORDS) and not suspect.is_named(FORESIGHT_WORDS) else CLOSELY
+    if suspect.is_named(TRADE_WORDS) and not suspect.is_named(FORESIGHT_WORDS):
+        return LOOSELY
+    return np.inf if figure == UNITS else CLOSELY  # to follow the label closely is what a good predictor does

@@ -10,7 +10,7 @@ from shelfcast.errors import InputError
 from shelfcast.labels import Stage
 from shelfcast.values import CellError, numbers
 from trainer.giveaways import FEWEST_ROWS, TAX_RATES, Rounded, is_band, is_multiple, keeps_order, rank_correlation
-from trainer.hindsight import RECEIPTS, hindsight, is_dated_after_launch, is_running_total
+from trainer.hindsight import RECEIPTS, UNITS, hindsight, is_dated_after_launch, is_running_total
 from trainer.kind_rules import spread
 from trainer.leak_suspects import Suspect, read_suspects
 
@@ -18,6 +18,7 @@ SAMPLE_ROWS, PAIR_ROWS = 2000, 400
 LEADERS, PARTNERS = 6, 60
 """One of a pair that makes up the target must follow it well, so only these many of the closest are paired."""
 DERIVED_WORDS = "per|unit price|margin|profit|markup|discount|tax|vat|revenue|total|left|remaining|share|rate"
+GIVEN_WORDS = "cost|price|msrp|rrp|size|weight|volume|area|length|pack"
 
 
 def find_leaks(dataset: Dataset) -> dict[str, str]:
@@ -68,12 +69,12 @@ def _known_in_hindsight(
             yield suspect.label, reason
         elif launch is not None and is_dated_after_launch(suspect, launch):
             yield suspect.label, "holds dates from after the launch"
-        elif launch is None and is_running_total(suspect, dataset.target[rows]):
+        elif is_running_total(suspect, dataset.target[rows]):
             yield suspect.label, "is a total that includes the units sold"
 
 
 def _trade_figures(dataset: Dataset, rows: np.ndarray) -> dict[str, np.ndarray]:
-    figures = {"the units sold": dataset.target[rows]}
+    figures = {UNITS: dataset.target[rows]}
     if dataset.trading is None:
         return figures
     trading = dataset.trading[dataset.trading["stage"] == Stage.ENDED].take(rows)
@@ -116,5 +117,7 @@ def _pairs(dataset: Dataset, rows: np.ndarray, suspects: list[Suspect]) -> Itera
             yield derived.label, f'gives the target away beside "{given.label}"'
 
 
-def _looks_derived(suspect: Suspect, buy: str | None) -> tuple[bool, bool, int]:
-    return suspect.label != buy, suspect.is_named(DERIVED_WORDS), len(set(suspect.texts))
+def _looks_derived(suspect: Suspect, buy: str | None) -> tuple[int, ...]:
+    """Figures alone cannot tell which came first. Failing a telling name, a worked-out one has more values."""
+    names = suspect.label != buy, suspect.is_named(DERIVED_WORDS), not suspect.is_named(GIVEN_WORDS)
+    return *names, len(set(suspect.texts))
