@@ -17,6 +17,7 @@ from shelfcast.manifest import Input
 from shelfcast.photos import photo_in
 from shelfcast.settings import ColumnKind
 from trainer.kind_rules import Guess, Unusable, guess_from_words, guess_kind, is_json_object, is_numeric, spread
+from trainer.leak_suspects import spellings
 
 FEWEST_ROWS = 5
 MOST_KEYS = 40
@@ -81,18 +82,12 @@ def _fields(dataset: Dataset, column: str, leaks: Mapping[str, str]) -> Iterator
 
 
 def _ruled_out(dataset: Dataset, column: str, key: Key, leaks: Mapping[str, str]) -> Unusable | None:
-    if _spellings(column, key) & set(dataset.settings.ignore):
+    if spellings(column, key) & set(dataset.settings.ignore):
         return IGNORED
     if column == "buy" and dataset.settings.task == "sell_through" and not dataset.settings.buy:
         return Unusable("the quantity bought is never a feature")
     labels = (".".join((column, *key[:depth])) for depth in range(len(key) + 1))
     return next((Unusable(leaks[label]) for label in labels if label in leaks), None)
-
-
-def _spellings(column: str, key: Key) -> set[str]:
-    """What a setting may call a field: its label or any level above, and for a key the same without its column."""
-    paths = [(column, *key[:depth]) for depth in range(len(key) + 1)]
-    return {".".join(path[start:]) for path in paths for start in (0, 1) if path[start:]}
 
 
 def _judge_column(dataset: Dataset, name: str) -> Guess | Unusable:
@@ -178,7 +173,7 @@ def _check_settings(dataset: Dataset, fields: list[Field]) -> None:
     if len(dataset.rows) < FEWEST_ROWS:
         return
     columns = set(dataset.products.columns)
-    keys = {spelling for field in fields for spelling in _spellings(field.column, field.key)}
+    keys = {spelling for field in fields for spelling in spellings(field.column, field.key)}
     for setting in ("ignore", "keep", "columns"):
         known = columns | (keys if setting != "columns" else {field.label for field in fields})
         for name in getattr(dataset.settings, setting):

@@ -123,7 +123,7 @@ def _exact_cast(array: pa.Array, target: pa.DataType) -> pa.Array | None:
     cast = array.cast(target)
     if (
         target == FLOAT
-        and pc.match_substring_regex(array.filter(pc.greater(pc.abs(cast), 2.0**53)), r"^\d+$").true_count
+        and pc.match_substring_regex(array.filter(pc.greater_equal(pc.abs(cast), 2.0**53)), r"^\d+$").true_count
     ):
         return None  # a long id, which a float would round
     return cast

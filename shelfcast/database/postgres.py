@@ -1,11 +1,12 @@
 """PostgreSQL's COPY, in and out. Rows travel as CSV that Arrow reads and writes, and never become Python objects."""
 
+import atexit
 import io
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from queue import Queue
+from queue import Empty, Queue
+from threading import Thread
 from typing import Any
 
 import orjson
@@ -62,19 +63,12 @@ def copy_out(connection: Connection, statement: ClauseElement, rows: int, size: 
     columns = describe(connection, statement)
     aliases = [f"c{position}" for position in range(len(columns))]
     spelled = ", ".join(column.spelling.format(alias) for column, alias in zip(columns, aliases, strict=True))
-    header = f"{','.join(aliases)}\n".encode()
-    with _cursor(connection) as cursor, ThreadPoolExecutor(1) as thread:
+    with _cursor(connection) as cursor:
         source = f"({_render(connection, cursor, statement)}\n) AS source({', '.join(aliases)})"
-        chunks = _Chunks(header, rows, size)
-        copying = thread.submit(chunks.fill, cursor, f"COPY (SELECT {spelled} FROM {source}) TO STDOUT (FORMAT csv)")
-        chunk: bytes | None = header
-        try:
-            while chunk := chunks.ready.get():
+        copy = _CopyOut(cursor, f"COPY (SELECT {spelled} FROM {source}) TO STDOUT (FORMAT csv)", aliases, rows, size)
+        with closing(copy.chunks()) as chunks:
+            for chunk in chunks:
                 yield _parse(chunk, aliases, columns)
-        finally:
-            if chunk:  # the reader left early
-                chunks.abandon(cursor)
-        copying.result()
 
 
 def copy_in(connection: Connection, table: TableClause, batch: pa.Table) -> None:
@@ -88,27 +82,34 @@ def copy_in(connection: Connection, table: TableClause, batch: pa.Table) -> None
     csv.write_csv(pa.table(arrays, batch.column_names), lines, csv.WriteOptions(include_header=False))
     lines.seek(0)
     quoting = connection.dialect.identifier_preparer
-    target = f"{quoting.format_table(table)} ({', '.join(map(quoting.quote, batch.column_names))})"
+    target = f"{quoting.format_table(table)} ({', '.join(map(quoting.quote_identifier, batch.column_names))})"
     with _cursor(connection) as cursor:
         # Quoting doubles each "%" for the driver's parameters, which COPY does not take.
         cursor.copy_expert(f"COPY {target.replace('%%', '%')} FROM STDIN (FORMAT csv)", lines, size=1 << 20)
 
 
-class _Chunks:
-    """The file that the driver writes each row to. It hands whole rows on, as small CSV files."""
+class _CopyOut:
+    """The driver pushes rows, and readers pull them. So a thread takes the rows, and hands on small CSV files."""
 
-    def __init__(self, header: bytes, rows: int, size: int) -> None:
-        self.ready: Queue[bytes | None] = Queue(maxsize=1)
-        self._header, self._rows, self._size = header, rows, size
-        self._lines, self._filled = [header], 0
+    def __init__(self, cursor: Any, copy: str, names: list[str], rows: int, size: int) -> None:
+        self._cursor, self._copy, self._rows, self._size = cursor, copy, rows, size
+        self._lines, self._filled = [f"{','.join(names)}\n".encode()], 0
+        self._ready: Queue[bytes | Exception | None] = Queue(maxsize=1)
+        self._thread = Thread(target=self._run, daemon=True)
         self._abandoned = False
 
-    def fill(self, cursor: Any, copy: str) -> None:
+    def chunks(self) -> Generator[bytes, None, None]:
+        self._thread.start()
+        atexit.register(self._abandon)  # a traceback can keep a reader alive until threads no longer run
         try:
-            cursor.copy_expert(copy, self)
-            self._hand_on()
+            while isinstance(chunk := self._ready.get(), bytes):
+                yield chunk
+            self._thread.join()
         finally:
-            self.ready.put(None)
+            atexit.unregister(self._abandon)
+            self._abandon()
+        if chunk:
+            raise chunk
 
     def write(self, line: bytes) -> None:
         if len(self._lines) > self._rows or self._filled > self._size:
@@ -116,17 +117,28 @@ class _Chunks:
         self._lines.append(line)
         self._filled += len(line)
 
-    def abandon(self, cursor: Any) -> None:
-        self._abandoned = True
-        with suppress(cursor.connection.Error):
-            cursor.connection.cancel()
-        while self.ready.get():
-            pass
+    def _run(self) -> None:
+        try:
+            self._cursor.copy_expert(self._copy, self)
+            self._hand_on()
+        except Exception as error:
+            self._ready.put(error)
+        else:
+            self._ready.put(None)
 
     def _hand_on(self) -> None:
         if not self._abandoned:
-            self.ready.put(b"".join(self._lines))
-        self._lines, self._filled = [self._header], 0
+            self._ready.put(b"".join(self._lines))
+        self._lines, self._filled = self._lines[:1], 0
+
+    def _abandon(self) -> None:
+        self._abandoned = True
+        while self._thread.is_alive():
+            with suppress(self._cursor.connection.Error):
+                self._cursor.connection.cancel()
+            with suppress(Empty):
+                self._ready.get_nowait()
+            self._thread.join(0.05)
 
 
 @contextmanager

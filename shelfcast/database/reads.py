@@ -1,6 +1,6 @@
 """Streamed reads that give the same frame on every database."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from typing import Any
 
@@ -28,7 +28,7 @@ def read_frame(engine: Engine, statement: Any) -> pd.DataFrame:
     return to_frame(_joined(list(_batches(engine, statement, BATCH_ROWS))))
 
 
-def _batches(engine: Engine, statement: Any, rows: int) -> Any:
+def _batches(engine: Engine, statement: Any, rows: int) -> Generator[pa.Table, None, None]:
     with reading(engine) as connection:
         if engine.dialect.driver == "psycopg2":
             yield from postgres.copy_out(connection, statement, rows, BATCH_BYTES)
@@ -39,7 +39,7 @@ def _batches(engine: Engine, statement: Any, rows: int) -> Any:
 def _fetch(connection: Connection, statement: Any, rows: int) -> Iterator[pa.Table]:
     sqlite = connection.dialect.name == "sqlite"
     with connection.execute(statement, execution_options={"stream_results": not sqlite}) as result:
-        names = list(result.keys())
+        names = list(map(str, result.keys()))
         declared = [column.type for column in getattr(statement, "selected_columns", ())] or [NullType()] * len(names)
         # SQLite's own cursor streams. SQLAlchemy's would parse dates one by one, and fail on any other spelling.
         cursor: Any = result.cursor if sqlite else result

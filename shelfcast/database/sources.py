@@ -3,25 +3,14 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from typing import Any
 
-from sqlalchemy import (
-    Connection,
-    Dialect,
-    Engine,
-    FromClause,
-    TextClause,
-    bindparam,
-    cast,
-    column,
-    inspect,
-    select,
-    table,
-    text,
-)
+from sqlalchemy import ColumnClause, Connection, Dialect, Engine, FromClause, TextClause, inspect, quoted_name
 from sqlalchemy import types as sql
 from sqlalchemy.dialects import mysql, postgresql
 from sqlalchemy.exc import SAWarning
+from sqlalchemy.sql import cast, column, select, table, text
 
 from shelfcast.database import postgres
 from shelfcast.database.connections import MYSQL, explained, reading
@@ -42,15 +31,11 @@ CASTS: dict[type, sql.TypeEngine] = {postgresql.MONEY: sql.Numeric(), mysql.BIT:
 def selectable(engine: Engine, source: Source, place: str) -> FromClause:
     """The source's rows, with its columns' names and, as far as the database tells, their types."""
     with explained(place):
-        clause = _table(engine, source.table, place) if source.table else _query(engine, source.query or "", place)
+        clause = _query(engine, source.query, place) if source.query else _table(engine, source.table or "", place)
     if not any(type(field.type) in CASTS for field in clause.c):
         return clause
-    return select(
-        *(
-            cast(field, CASTS[type(field.type)]).label(field.name) if type(field.type) in CASTS else field
-            for field in clause.c
-        )
-    ).subquery()
+    fields = [cast(field, CASTS[type(field.type)]) if type(field.type) in CASTS else field for field in clause.c]
+    return select(*(field.label(old.name) for field, old in zip(fields, clause.c, strict=True))).subquery()
 
 
 def require_columns(
@@ -79,18 +64,31 @@ def _table(engine: Engine, written: str, place: str) -> FromClause:
             elsewhere = [other for other in known if other.name.casefold() == written.casefold()]
             advice = f'Did you mean "{elsewhere[0]}"?' if elsewhere else suggestion(written, map(str, known))
             raise InputError(f'{place}: the database has no table "{written}". {advice}')
-        return table(name.name, *(column(*field) for field in table_columns(connection, name)), schema=name.schema)
+        columns = table_columns(connection, name)
+    return table(_exact(engine, name.name), *_clauses(engine, columns), schema=name.schema)
 
 
 def _query(engine: Engine, written: str, place: str) -> FromClause:
     query = _single_select(written, engine.dialect, place)
-    verbatim = text(":query").bindparams(bindparam("query", query, _Verbatim(), unique=True, literal_execute=True))
+    verbatim = text(query.replace(":", r"\:"))  # or ":name" would be a parameter
     columns = _sqlite_columns(engine, query) if engine.dialect.name == "sqlite" else _server_columns(engine, verbatim)
     # SQLite calls a second "sku" column "sku:1".
     name, count = Counter(re.sub(r":\d+$", "", name) for name, _ in columns).most_common(1)[0]
     if count > 1:
         raise InputError(f'{place}: the query has {count} columns named "{name}". Keep one, or rename them with AS.')
-    return verbatim.columns(*(column(*field) for field in columns)).subquery()
+    return verbatim.columns(*_clauses(engine, columns)).subquery()
+
+
+def _clauses(engine: Engine, columns: Columns) -> list[ColumnClause[Any]]:
+    # SQLAlchemy would round MySQL's own kind of double to ten decimals.
+    return [
+        column(_exact(engine, name), sql.Double() if isinstance(kind, sql.Float) else kind) for name, kind in columns
+    ]
+
+
+def _exact(engine: Engine, name: str) -> str:
+    """In quotes, since SQLAlchemy does not know every reserved word. Not where it has folded the name's case."""
+    return name if getattr(engine.dialect, "requires_name_normalize", False) else quoted_name(name, quote=True)
 
 
 def _single_select(query: str, dialect: Dialect, place: str) -> str:
@@ -137,12 +135,3 @@ def _mysql_type(code: int, width: int | None, scale: int | None) -> sql.TypeEngi
         246: sql.Numeric(scale=scale),
     }
     return types.get(code, sql.Text())
-
-
-class _Verbatim(sql.UserDefinedType):
-    """SQL that joins a statement after SQLAlchemy has looked for parameters, so its ":" and "%" stay as written."""
-
-    cache_ok = True
-
-    def literal_processor(self, dialect: Dialect) -> Callable[[str], str]:
-        return lambda query: query.replace("%", "%%") if dialect.paramstyle in ("format", "pyformat") else query

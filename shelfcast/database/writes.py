@@ -99,21 +99,23 @@ def _new_table(connection: Connection, name: TableName, types: dict[str, pa.Data
             )
     if not all((name.name, *types)):
         raise InputError(f'Table "{name}": the table and each of its columns need a name.')
-    columns = (Column(column, SQL_TYPES[kind]) for column, kind in types.items())
-    return Table(name.name, MetaData(), *columns, schema=name.schema)
+    columns = (Column(column, SQL_TYPES[kind], quote=True) for column, kind in types.items())
+    return Table(name.name, MetaData(), *columns, schema=name.schema, quote=True)
 
 
 def _appendable(connection: Connection, name: TableName, wanted: list[str]) -> Table:
     """The existing table, with its columns keyed by the batches' spelling of their names."""
     known = dict(table_columns(connection, name))
     folded = {column.casefold(): column for column in known}
-    columns = []
+    columns: dict[str, Column] = {}
     for key in wanted:
         column = key if key in known else folded.get(key.strip().casefold())
         if column is None:
             raise InputError(f'Table "{name}" has no column "{key}" to append to. {suggestion(key, known)}')
-        columns.append(Column(column, known[column], key=key))
-    return Table(name.name, MetaData(), *columns, schema=name.schema)
+        if column in columns:
+            raise InputError(f'Table "{name}": "{columns[column].key}" and "{key}" are one column there. Keep one.')
+        columns[column] = Column(column, known[column], key=key, quote=True)
+    return Table(name.name, MetaData(), *columns.values(), schema=name.schema, quote=True)
 
 
 def _rewrite(connection: Connection, table: Table, load: _Load, exists: bool) -> None:
@@ -169,7 +171,7 @@ def _insert(connection: Connection, table: TableClause, batch: pa.Table) -> None
         postgres.copy_in(connection, table, pa.table(arrays, names))
     elif connection.dialect.name == "sqlite":
         quoting = connection.dialect.identifier_preparer
-        target = f"{quoting.format_table(table)} ({', '.join(map(quoting.quote, names))})"
+        target = f"{quoting.format_table(table)} ({', '.join(map(quoting.quote_identifier, names))})"
         cells = [(array.cast(TEXT) if pa.types.is_temporal(array.type) else array).to_pylist() for array in arrays]
         insert = f"INSERT INTO {target} VALUES ({', '.join('?' * len(names))})"
         connection.exec_driver_sql(insert, list(zip(*cells, strict=True)))

@@ -1,0 +1,189 @@
+import tomllib
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from retail_schemas import execute, load, moments, northwind, shopify, trade, window_units
+
+from shelfcast_cli.demo.shop import write_shop
+
+
+@pytest.fixture
+def init(shelfcast, tmp_path):
+    def run(url, *options):
+        result = shelfcast("init", "--database", url, *options, cwd=tmp_path)
+        assert result.status == 0, result.err
+        return tomllib.loads((tmp_path / "shelfcast.toml").read_text("utf-8"))
+
+    return run
+
+
+@pytest.fixture
+def labels(shelfcast, tmp_path):
+    def read(key):
+        result = shelfcast("dataset", "sell_through", "--out", "labels.parquet", cwd=tmp_path)
+        assert result.status == 0, result.err
+        return pd.read_parquet(tmp_path / "labels.parquet").set_index(key)
+
+    return read
+
+
+def plain_shop():
+    catalog, lines = trade()
+    products = catalog.drop(columns="launch").rename(columns={"product": "code"})
+    sales = lines.assign(day=moments(lines["day"])).rename(columns={"product": "item", "day": "sold_at"})
+    return products, sales, window_units(catalog, lines)
+
+
+def assert_units(found, expected):
+    assert len(found) >= 40
+    assert found["units"].tolist() == expected[found.index].tolist()
+
+
+def test_northwind_sales_take_their_date_from_the_order(any_database_url, init, labels):
+    expected = northwind(any_database_url)
+    price = init(any_database_url)["models"]["price"]
+    assert (price["table"], price["id"], price["target"]) == ("Products", "ProductID", "UnitPrice")
+    assert price["ignore"] == ["UnitsInStock", "UnitsOnOrder", "ReorderLevel", "Discontinued"]
+    assert_units(labels("ProductID"), expected)
+
+
+def test_shopify_sums_variants_and_nets_out_refunds_and_cancelled_orders(any_database_url, init, labels):
+    expected = shopify(any_database_url)
+    settings = init(any_database_url)
+    assert settings["models"]["price"]["target"] == "price"
+    assert "compare_at_price" in settings["models"]["price"]["ignore"]
+    assert settings["stock"]["location"]
+    found = labels("product_id")
+    assert_units(found, expected)
+    assert not found["sold_out"].any(), "one store's old count of 0 is no sell-out"
+
+
+@pytest.mark.parametrize("make", [northwind, shopify])
+def test_run_accepts_the_settings_as_they_are(make, sqlite_url, init, shelfcast, tmp_path):
+    make(sqlite_url)
+    assert list(init(sqlite_url)["models"]) == ["price", "sell_through"]
+    result = shelfcast("run", cwd=tmp_path)
+    assert result.status == 0, result.out + result.err
+    assert (tmp_path / "reports" / "index.html").exists()
+
+
+def test_the_demo_shop_gets_the_sources_and_targets_that_it_was_made_with(init, tmp_path):
+    made = tomllib.loads(write_shop(tmp_path, "made.toml", products=120, photos=False).read_text())
+    found = init("sqlite:///shop.db")
+    for section in ("database", "sales", "receipts", "stock"):
+        assert found[section] == made[section]
+    for model, expected in made["models"].items():
+        for setting in ("task", "table", "id", "target", "buy"):
+            assert found["models"][model].get(setting) == expected.get(setting)
+    assert found["models"]["sell_through"]["time"] == "launched_on"
+    assert {"unit_cost", "price_with_tax"} <= set(found["models"]["price"]["ignore"])
+
+
+def test_gift_shop(shared_data, sqlite_url, init):
+    tables = {name: pd.read_parquet(shared_data / "gift_shop" / f"{name}.parquet") for name in ("catalog", "sales")}
+    load(sqlite_url, catalog=tables["catalog"], sales=tables["sales"].iloc[::10])
+    settings = init(sqlite_url)
+    assert list(settings["sales"].values()) == ["sales", "StockCode", "InvoiceDate", "Quantity", "UnitPrice"]
+    assert settings["models"]["price"]["target"] == "FirstPrice"
+    assert settings["models"]["sell_through"]["id"] == "StockCode"
+
+
+def test_tables_in_another_schema_link_by_their_values(postgres_url, init, labels):
+    products, sales, expected = plain_shop()
+    execute(postgres_url, 'CREATE SCHEMA "My Shop"')
+    load(postgres_url, **{'"My Shop"."Range 2.0"': products, "My Shop.till": sales})
+    assert init(postgres_url)["models"]["price"]["table"] == 'My Shop."Range 2.0"'
+    assert_units(labels("code"), expected)
+
+
+def test_order_lines_alone_give_a_catalog(sqlite_url, init, labels):
+    products, sales, expected = plain_shop()
+    titles = sales["item"].map(products.set_index("code")["title"])
+    cancelled = sales.assign(status="Cancelled")
+    load(sqlite_url, export=pd.concat([sales.assign(status="paid"), cancelled]).sort_index().assign(title=titles))
+    assert list(init(sqlite_url)["models"]) == ["sell_through"]
+    assert_units(labels("item"), expected)
+
+
+def test_purchase_orders_are_receipts_and_till_receipts_are_not(sqlite_url, init, labels):
+    products, sales, _ = plain_shop()
+    launches = sales.groupby("item")["sold_at"].min()
+    load(
+        sqlite_url,
+        products=products,
+        sales=sales,
+        a_receipts=sales.assign(customer_id=1),
+        purchase_orders=pd.DataFrame({"id": launches.index, "created_at": moments([0])[0], "received_on": launches}),
+        purchase_order_lines=pd.DataFrame({"purchase_order_id": launches.index, "item": launches.index, "qty": 900}),
+    )
+    init(sqlite_url)
+    found = labels("code")
+    assert set(found["available"]) == {900}
+    assert pd.to_datetime(found["launched_on"]).tolist() == launches[found.index].dt.normalize().tolist()
+
+
+def test_reviews_without_an_id_are_numbered(sqlite_url, init):
+    stars = [1, 5] * 20
+    reviews = {"sku": "A1", "stars": stars, "text": ["Awful", "Lovely"] * 20, "reviewer_name": "Ada"}
+    load(sqlite_url, feedback=pd.DataFrame(reviews))
+    rating = init(sqlite_url)["models"]["rating"]
+    assert (rating["id"], rating["target"], rating["ignore"]) == ("review_number", "stars", ["reviewer_name"])
+
+
+def test_what_would_stop_a_run_is_switched_off_with_its_reason(sqlite_url, init, tmp_path):
+    northwind(sqlite_url, launch_days=30)
+    assert list(init(sqlite_url)["models"]) == ["price"]
+    written = (tmp_path / "shelfcast.toml").read_text()
+    assert "# [models.sell_through]" in written
+    assert "old stock" in written.replace("\n# ", " ")
+
+
+def test_stock_that_cannot_be_read_does_not_cost_the_model(sqlite_url, init):
+    products, sales, _ = plain_shop()
+    rivals = pd.DataFrame({"code": 1, "counted_on": moments([3, 3]), "on_hand": [4, 9]})
+    load(sqlite_url, products=products, sales=sales, stock=rivals)
+    settings = init(sqlite_url)
+    assert "stock" not in settings
+    assert "sell_through" in settings["models"]
+
+
+@pytest.mark.parametrize("login, options", [(":s3cr%40t@", ""), ("@", "?password=s3cret&sslpassword=s3cret")])
+def test_no_password_is_written_or_shown(postgres_url, shelfcast, tmp_path, login, options):
+    load(postgres_url, products=plain_shop()[0])
+    result = shelfcast("init", "--database", postgres_url.replace("@", login) + options, cwd=tmp_path)
+    written = (tmp_path / "shelfcast.toml").read_text()
+    assert "s3cr" not in written + result.out + result.err
+    assert tomllib.loads(written)["database"] == postgres_url
+    assert "SHELFCAST_DATABASE" in result.out
+
+
+def test_a_sqlite_path_is_rewritten_for_the_folder_of_the_settings(sqlite_url, shelfcast, tmp_path):
+    load(sqlite_url, products=plain_shop()[0])
+    config = Path("etc") / "shop.toml"
+    assert shelfcast("init", "--database", "sqlite:///shop.db", "--config", config, cwd=tmp_path).status == 0
+    assert shelfcast("dataset", "price", "--out", "rows.csv", "--config", config, cwd=tmp_path).status == 0
+
+
+def test_settings_are_overwritten_only_when_asked_or_when_they_name_nothing_but_a_database(
+    sqlite_url, shelfcast, tmp_path
+):
+    load(sqlite_url, products=plain_shop()[0])
+    config = tmp_path / "shelfcast.toml"
+    config.write_text('database = "sqlite:///shop.db"')
+    assert shelfcast("init", cwd=tmp_path).status == 0
+    config.write_text(mine := config.read_text() + "# mine")
+    refused = shelfcast("init", cwd=tmp_path)
+    assert (refused.status, config.read_text()) == (2, mine)
+    assert "--replace" in refused.err
+    assert shelfcast("init", "--replace", cwd=tmp_path).status == 0
+    assert "# mine" not in config.read_text()
+
+
+@pytest.mark.parametrize("tables, words", [({}, "no tables"), ({"staff": pd.DataFrame({"name": ["Ada"]})}, "staff")])
+def test_a_database_with_nothing_to_forecast_is_explained(sqlite_url, shelfcast, tmp_path, tables, words):
+    load(sqlite_url, **tables)
+    result = shelfcast("init", "--database", sqlite_url, cwd=tmp_path)
+    assert result.status == 2
+    assert words in result.err
+    assert not (tmp_path / "shelfcast.toml").exists()
