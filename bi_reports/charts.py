@@ -65,7 +65,7 @@ def bars(values: Mapping[str, float], number_format: str, stressed: str | None =
     }
 
 
-def columns(labels: Sequence[str], counts: Sequence[float], across: str, up: str) -> Spec:
+def columns(labels: Sequence[str], counts: np.ndarray, across: str, up: str) -> Spec:
     return {
         "data": {"values": [{"x": label, "y": float(count)} for label, count in zip(labels, counts, strict=True)]},
         "mark": {"type": "bar", "color": ACCENT, "cornerRadiusEnd": 2},

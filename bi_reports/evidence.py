@@ -4,8 +4,11 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from shelfcast.model import Model
 
@@ -27,6 +30,7 @@ log = logging.getLogger(__name__)
 class Evidence:
     title: str
     settings: ModelSettings
+    folder: Path
     card: Card
     model: Model
     held: bool
@@ -45,20 +49,30 @@ class Evidence:
     """The dataset's products, by id."""
     catalog: pd.DataFrame = field(default_factory=pd.DataFrame)
 
-    def answers(self, products: pd.DataFrame) -> pd.DataFrame:
+    def answers(self, ids: pd.Index, at_launch: bool = False) -> pd.DataFrame:
         """The live model's answers, or while it is held the stored ones of those products that have any."""
         outputs = list(self.model.manifest.outputs)
-        if self.held or self.dataset is None:
-            return self.stored.loc[products.index.intersection(self.stored.index), outputs]
-        return self.model.score(products, self.dataset.folder)[outputs]
+        if self.held or ids.empty:
+            return self.stored.loc[ids.intersection(self.stored.index), outputs]
+        weeks = explain.driver_inputs(self.model.manifest).get(explain.SALES_SO_FAR, []) if at_launch else []
+        return pd.DataFrame(self.model.answer(explain.blanked(self.inputs(ids), weeks)), ids, outputs)
 
     def reasons(self, ids: pd.Index) -> pd.Series:
         """The drivers of the first products, one to a line."""
-        if self.held or self.dataset is None or ids.empty:
+        if self.held or ids.empty:
             return pd.Series(dtype="str")
-        drivers = explain.drivers(self.model, self.products.loc[ids[:EXPLAINED_ROWS]], self.dataset.folder)
-        lines = ["\n".join(line for line in row if isinstance(line, str)) for row in drivers.to_numpy()]
-        return pd.Series(lines, drivers.index, dtype="str").str.replace("_", " ").where(lambda text: text != "")
+        ids = ids[:EXPLAINED_ROWS]
+        drivers = explain.strongest(explain.effects(self.model, self.inputs(ids)), self.card.task)
+        lines = ["\n".join(line for line in row if isinstance(line, str)) or None for row in drivers.to_numpy()]
+        return pd.Series(lines, ids, dtype="str").str.replace("_", " ")
+
+    def inputs(self, ids: pd.Index | np.ndarray) -> dict[str, Any]:
+        return explain.take(self._prepared, self.products.index.get_indexer(ids))
+
+    @cached_property
+    def _prepared(self) -> dict[str, Any]:
+        """All products at once: by themselves, new ones not yet photographed would look like a wrong photo folder."""
+        return self.model.prepare(self.products, self.folder)
 
 
 def read_evidence(settings: Settings, notices: list[Notice]) -> list[Evidence]:
@@ -111,6 +125,7 @@ def _read_model(settings: Settings, name: str, title: str, notices: list[Notice]
     evidence = Evidence(
         title=title,
         settings=settings.model(name),
+        folder=settings.folder,
         card=card,
         model=Model.load(live / "model.onnx"),
         # Promoting the held version accepts its data.

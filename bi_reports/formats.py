@@ -50,7 +50,7 @@ class Formats:
 
     def spreadsheet(self, kind: Kind) -> str:
         """The same format for a cell. Spreadsheets put in the reader's own separators."""
-        return "yyyy-mm-dd" if kind == "date" else (self._pattern(kind) or "@").replace("¤", f'"{self.symbol}"')
+        return "yyyy-mm-dd" if kind == "date" else (self._pattern(kind) or "General").replace("¤", f'"{self.symbol}"')
 
     def axes(self) -> dict[str, Any]:
         """The same format for charts, as a D3 locale."""

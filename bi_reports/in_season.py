@@ -49,14 +49,13 @@ def in_season(evidence: Evidence, lead_weeks: float, formats: Formats) -> Sectio
 
 
 def _outlook(season: pd.DataFrame, evidence: Evidence, lead_weeks: float) -> pd.DataFrame:
-    products, settings = evidence.products.loc[season.index], evidence.settings
-    forecast = evidence.answers(products)[["expected", "low", "high"]]
-    at_launch = evidence.answers(products.drop(columns=[f"units_week_{n + 1}" for n in range(settings.known_weeks)]))
+    settings = evidence.settings
+    forecast = evidence.answers(season.index)[["expected", "low", "high"]]
     rows = advise(season.join(forecast), settings.weeks, settings.known_weeks, lead_weeks).join(evidence.catalog)
     rows["price"] = rows["recent_price"].fillna(rows["first_price"]).fillna(rows["price"])
     rows["coming"] = rows["on_order"].where(rows["on_order"] > 0)
     rows["heading_for"] = heading_for = rows["sold"] + rows["to_come"]
-    at_launch = at_launch.reindex(rows.index)
+    at_launch = evidence.answers(rows.index, at_launch=True).reindex(rows.index)
     rows[["launch_expected", "launch_low", "launch_high"]] = at_launch[["expected", "low", "high"]]
     beyond = [heading_for > at_launch["high"], heading_for < at_launch["low"]]
     rows["standing"] = np.select(beyond, [AHEAD, BEHIND], ON_TRACK)

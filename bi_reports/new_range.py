@@ -53,7 +53,7 @@ def _unlaunched(evidence: Evidence, dataset: Dataset) -> pd.DataFrame:
     else:
         is_new = (dataset.trading["stage"] == Stage.UNLAUNCHED).to_numpy()
         quantities["ordered"] = dataset.trading[["on_hand", "on_order"]].sum(axis=1).to_numpy()
-    return evidence.answers(products[is_new]).join(quantities.where(quantities > 0)).join(evidence.catalog)
+    return evidence.answers(products.index[is_new]).join(quantities.where(quantities > 0)).join(evidence.catalog)
 
 
 def _window(evidence: Evidence, formats: Formats) -> str:
@@ -69,11 +69,8 @@ def _lookalikes(evidence: Evidence, dataset: Dataset, ids: pd.Index, formats: Fo
     latest, ids = oldest_first[-similar.LATEST_PRODUCTS :], ids[:EXPLAINED_ROWS]
     if not len(latest):
         return None
-    model = evidence.model
-    new, past = (
-        model.prepare(frame, dataset.folder) for frame in (evidence.products.loc[ids], dataset.rows.iloc[latest])
-    )
-    nearest = [latest[places] for places in similar.most_similar(model, new, past)]
+    new, past = evidence.inputs(ids), evidence.inputs(dataset.ids[latest])
+    nearest = [latest[places] for places in similar.most_similar(evidence.model, new, past)]
     used = np.unique(np.concatenate(nearest))
     described = {
         row: Lookalike(

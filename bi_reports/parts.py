@@ -10,7 +10,9 @@ import pandas as pd
 PAGE_ROWS = 300
 """The rows of a table that go on the page. The workbook has them all."""
 
-Kind = Literal["text", "prose", "lines", "tag", "count", "decimal", "money", "total", "percent", "change", "date"]
+Kind = Literal[
+    "text", "prose", "lines", "tag", "lookalikes", "count", "decimal", "money", "total", "percent", "change", "date"
+]
 """`prose` wraps and `lines` do not. `tag` is a verdict, `total` money without cents, `change` a signed percentage."""
 
 Tone = Literal["good", "warn", "bad", "plain"]
@@ -37,7 +39,7 @@ class Lookalike:
 class Column:
     key: str
     title: str
-    kind: Kind | Literal["lookalikes"] = "text"
+    kind: Kind = "text"
     under: tuple["Column", ...] = ()
     """Small print below the value on the page, and columns of their own in the workbook."""
     caption: str = ""

@@ -95,7 +95,7 @@ def _outside_table(rows: pd.DataFrame, has_sales: bool, formats: Formats) -> Tab
 
 
 def _unpriced_table(evidence: Evidence, dataset: Dataset) -> Table:
-    rows = evidence.answers(evidence.products.drop(dataset.ids)).join(evidence.catalog)
+    rows = evidence.answers(evidence.products.index.drop(dataset.ids)).join(evidence.catalog)
     rows = rows.sort_values("prediction", ascending=False)
     return Table(
         "Products without a price",

@@ -35,8 +35,8 @@ def _write_table(book: Any, sheet: Any, table: Table, formats: Formats) -> None:
     header = book.add_format(HEADER)
     sheet.set_row(0, 32)
     for place, column in enumerate(columns):
-        style = {} if column.kind == "lookalikes" else {"num_format": formats.spreadsheet(column.kind)}
-        sheet.set_column(place, place, WIDTHS.get(column.kind, 15), book.add_format(style))
+        style = book.add_format({"num_format": formats.spreadsheet(column.kind)})
+        sheet.set_column(place, place, WIDTHS.get(column.kind, 15), style)
         _write_text(sheet, 0, place, column.title, header)
     sheet.freeze_panes(1, 1)
     sheet.autofilter(0, 0, len(rows), len(columns) - 1)

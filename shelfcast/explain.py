@@ -4,6 +4,7 @@ A blank input answers as the average product does, so the difference is what tha
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,11 +35,7 @@ def effects(model: "Model", prepared: dict[str, Any]) -> pd.DataFrame:
         rows = np.flatnonzero(np.any([present(prepared[name]) for name in names], axis=0))
         added[driver] = np.zeros(len(whole))
         if len(rows):
-            changed = {
-                name: values.take(rows) if _is_text(values) else values[rows] for name, values in prepared.items()
-            }
-            changed |= {name: _blank(changed[name]) for name in names}
-            added[driver][rows] = whole[rows] - _level(model, changed)
+            added[driver][rows] = whole[rows] - _level(model, blanked(take(prepared, rows), names))
     return pd.DataFrame(added, index=range(len(whole)))
 
 
@@ -69,6 +66,14 @@ def driver_inputs(manifest: Manifest) -> dict[str, list[str]]:
         elif not (source.optional and source.name == "buy"):
             groups[source.label].append(source.name)
     return groups
+
+
+def take(prepared: dict[str, Any], rows: np.ndarray) -> dict[str, Any]:
+    return {name: values.take(rows) if _is_text(values) else values[rows] for name, values in prepared.items()}
+
+
+def blanked(prepared: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    return prepared | {name: _blank(prepared[name]) for name in names}
 
 
 def present(values: Any) -> np.ndarray:
