@@ -1,6 +1,7 @@
 """The `shelfcast` command. Each command imports its work late, so that it pays only for what it uses."""
 
 import logging
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -24,6 +25,13 @@ DEFAULT_CONFIG = Path("shelfcast.toml")
 Config = Annotated[Path, typer.Option(metavar="FILE", help="The settings file.")]
 ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="A model's name in the settings.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Overwrite what is there.")]
+Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook that has several.")]
+DayFirst = Annotated[
+    bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024, if the file does not show it.")
+]
+DecimalComma = Annotated[
+    bool | None, typer.Option("--decimal-comma/--decimal-point", help="How to read 1,234, if the file does not show it.")
+]
 
 
 def _settings(config: Path) -> "Settings":
@@ -39,6 +47,8 @@ def demo(
     """Make a synthetic shop and run the nightly job on it."""
     from shelfcast_cli.demo.shop import write_shop
 
+    for variable in ("SHELFCAST_DATABASE", "SHELFCAST_RESULTS_DATABASE"):  # the demo must not touch a real database
+        os.environ.pop(variable, None)
     run(write_shop(folder, config.name))
 
 
@@ -48,15 +58,19 @@ def import_(
     table: Annotated[str, typer.Option(help="The table to fill.")],
     replace: Replace = False,
     append: Annotated[bool, typer.Option("--append", help="Add the rows to the table.")] = False,
-    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook that has several.")] = None,
+    sheet: Sheet = None,
+    day_first: DayFirst = None,
+    decimal_comma: DecimalComma = None,
     config: Config = DEFAULT_CONFIG,
 ) -> None:
     """Load a CSV, TSV, Excel, Parquet or JSON Lines file into the database."""
+    from shelfcast.files import Hints
     from shelfcast_cli.importing import import_file
 
     if replace and append:
         raise InputError("Give --replace or --append, not both.")
-    import_file(config, file, table, "replace" if replace else "append" if append else "fail", sheet)
+    hints = Hints(day_first, decimal_comma)
+    import_file(config, file, table, "replace" if replace else "append" if append else "fail", sheet, hints)
 
 
 @app.command()
@@ -101,13 +115,17 @@ def score(
     to_table: Annotated[str | None, typer.Option(help="Write the answers to this table.")] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add each row's top drivers.")] = False,
     replace: Replace = False,
-    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook that has several.")] = None,
+    sheet: Sheet = None,
+    day_first: DayFirst = None,
+    decimal_comma: DecimalComma = None,
     config: Config = DEFAULT_CONFIG,
 ) -> None:
     """Score rows with a model's live version."""
+    from shelfcast.files import Hints
     from shelfcast_cli.scoring import ScoreJob, score_rows
 
-    score_rows(ScoreJob(config, model, input_file, sheet, table, query, out, to_table, explain, replace))
+    hints = Hints(day_first, decimal_comma)
+    score_rows(ScoreJob(config, model, input_file, sheet, table, query, out, to_table, explain, replace, hints))
 
 
 @app.command()

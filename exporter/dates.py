@@ -1,0 +1,15 @@
+"""Dates: the day itself, for trends, and its place in the year, for seasons."""
+
+import numpy as np
+import spox.opset.ai.onnx.v18 as op
+from spox import Var
+
+YEAR = 365.2425
+
+
+def seasons(days: Var) -> Var:
+    """`float64[3, rows]`: the year as a circle, and the day of the year."""
+    years = op.unsqueeze(op.div(days, op.const(YEAR)), op.const([0]))
+    into_year = op.sub(years, op.floor(years))
+    circle = op.sin(op.add(op.mul(into_year, op.const(2 * np.pi)), op.const([[0.0], [np.pi / 2]])))
+    return op.concat([circle, into_year], axis=0)

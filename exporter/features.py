@@ -1,0 +1,82 @@
+"""What the front of the graph gives the learners, as arrays."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from exporter.bags import UNKNOWN
+from exporter.front import Front
+from exporter.graph import evaluate
+from shelfcast.runtime import Prepared
+
+
+@dataclass(frozen=True)
+class Features:
+    numbers: np.ndarray
+    ramps: np.ndarray
+    tokens: sparse.csr_array
+    """Each row's damped count of each token."""
+    token_fields: np.ndarray
+    """For each token, its field's place among `fields`."""
+    fields: int
+    novelty: np.ndarray
+    sequences: tuple[np.ndarray, ...]
+    """For each text column, its first words in order."""
+    photo: np.ndarray | None
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def dense(self) -> np.ndarray:
+        return self.ramps if self.photo is None else np.hstack([self.ramps, self.photo])
+
+    def take(self, rows: np.ndarray) -> "Features":
+        return replace(
+            self,
+            numbers=self.numbers[rows],
+            ramps=self.ramps[rows],
+            tokens=self.tokens[rows],
+            novelty=self.novelty[rows],
+            sequences=tuple(words[rows] for words in self.sequences),
+            photo=None if self.photo is None else self.photo[rows],
+        )
+
+    def without_photo(self) -> "Features":
+        return replace(self, photo=None)
+
+    def photo_alone(self) -> "Features":
+        no_tokens = sparse.csr_array(self.tokens.shape, dtype=np.float32)
+        return replace(self, ramps=self.ramps[:, :0], tokens=no_tokens)
+
+
+def compute_features(front: Front, prepared: Prepared) -> Features:
+    tokens = front.tokens
+    dense = {"numbers": front.numbers, "ramps": front.ramps, "novelty": front.novelty}
+    dense |= {f"words {n}": sequence for n, sequence in enumerate(front.sequences)}
+    dense |= {} if front.photo is None else {"photo": front.photo}
+    outputs = {"ids": tokens.ids, "lasts": tokens.lasts, "scales": tokens.scales, **dense}
+    distinct, field_of_bag = np.unique(tokens.fields, return_inverse=True)
+    token_fields = np.zeros(tokens.count, np.int32)
+    counts, parts = [], []
+    for batch in evaluate(front.arguments, outputs, prepared):
+        ids, scales = batch.pop("ids"), batch.pop("scales")
+        cells = np.repeat(np.arange(scales.size), np.diff(batch.pop("lasts"), prepend=-1))
+        bag, row = np.divmod(cells, scales.shape[1])
+        token_fields[ids] = field_of_bag[bag]
+        known = ids != UNKNOWN
+        places = (row[known].astype(np.int32), ids[known].astype(np.int32))
+        counts.append(sparse.csr_array((scales.ravel()[cells[known]], places), (scales.shape[1], tokens.count)))
+        parts.append(batch)
+    whole = {name: np.concatenate([batch.pop(name) for batch in parts]) for name in dense}
+    return Features(
+        whole["numbers"],
+        whole["ramps"],
+        sparse.vstack(counts, "csr"),
+        token_fields,
+        len(distinct),
+        whole["novelty"],
+        tuple(whole[f"words {n}"] for n in range(len(front.sequences))),
+        whole.get("photo"),
+    )

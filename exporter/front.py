@@ -1,0 +1,164 @@
+"""The front of the graph: from raw columns to features. Training runs this very graph to get its features."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import spox
+import spox.opset.ai.onnx.v18 as op
+from spox import Var
+
+from exporter import bags, category, dates, numbers, quantities, text, words
+from exporter.bags import Bags, Tokens
+from exporter.graph import evaluate, like, positions
+from shelfcast.manifest import Input
+from shelfcast.runtime import Prepared
+
+FIT_ROWS = 300_000
+"""Encoders fit themselves to this many rows at most."""
+SHORT_TEXT_BYTES = 60
+MAX_SEQUENCE = 80
+MIN_QUANTITY_SHARE = 0.01
+
+
+@dataclass(frozen=True)
+class Front:
+    arguments: Mapping[str, Var]
+    """The graph's inputs. A photo enters as its embedding, NaN where there is none."""
+    numbers: Var
+    ramps: Var
+    tokens: Tokens
+    novelty: Var
+    """`float32[rows, 1]`: how much of each row is new to the model."""
+    sequences: tuple[Var, ...]
+    photo: Var | None
+
+    @property
+    def dense(self) -> Var:
+        return self.ramps if self.photo is None else op.concat([self.ramps, self.photo], axis=1)
+
+    def without_photo(self) -> "Front":
+        return replace(self, photo=None)
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """The columns that are read word by word, in the order of their stream."""
+
+    short: list[str]
+    long: list[str]
+    categories: list[str]
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.short, *self.long, *self.categories]
+
+
+def fit_front(inputs: Sequence[Input], prepared: Prepared, seasonal: Collection[str], sequences: bool) -> Front:
+    """Fits an encoder to each column. `seasonal` names the dates whose season counts."""
+    arguments = {spec.name: argument(prepared[spec.name]) for spec in inputs}
+    sample = _sample({name: prepared[name] for name in arguments})
+    rows = row_count(min(arguments.values(), key=_is_bytes))
+    fields = {name: field for field, name in enumerate(arguments, 1)}
+    all_bags: list[Bags] = []
+    values = _numbers_and_dates(inputs, arguments, seasonal)
+
+    reading = _choose_reading(inputs, sample)
+    if names := reading.names:
+        split = words.split(op.concat([arguments[name] for name in names], axis=0))
+        # Titles share their words with the categories, so that a brand counts wherever it is written.
+        all_bags.append(text.word_bags(split, [-fields[name] if name in reading.long else 0 for name in names], rows))
+        if reading.short:
+            all_bags.append(text.letter_bags(split, [fields[name] for name in reading.short], rows))
+        values += [text.lengths(split, len(names)), quantities.encode(split, len(names))]
+    if categories := [spec for spec in inputs if spec.kind == "category"]:
+        columns, all_numeric = [arguments[spec.name] for spec in categories], all(spec.numeric for spec in categories)
+        all_bags.append(category.encode(columns, [fields[spec.name] for spec in categories], rows, all_numeric))
+
+    joined = bags.join(all_bags or [_one_token(rows)])
+    candidates = op.concat(values or [op.expand(op.const([[0.0]]), rows)], axis=0)
+    batches = list(evaluate(arguments, {"keys": joined.keys, "values": candidates}, sample))
+    tokens = Tokens.look_up(joined, bags.fit_vocabulary(batch["keys"] for batch in batches))
+    seen = np.hstack([batch["values"] for batch in batches])
+    useful = _useful_values(seen, quantities=len(quantities.MEASURES) * len(names))
+    chosen = op.gather(candidates, op.const(useful)) if names else candidates
+    encoded = numbers.encode(chosen, seen[useful], rows=len(prepared[inputs[0].name]))
+
+    in_order = [*reading.short, *reading.long] if sequences else []
+    photo = next((spec.name for spec in inputs if spec.kind == "photo"), None)
+    return Front(
+        arguments,
+        encoded.plain,
+        encoded.ramps,
+        tokens,
+        op.add(tokens.novelty, encoded.novelty),
+        tuple(text.sequence(split, tokens.ids, n, _length(sample[name]), rows) for n, name in enumerate(in_order)),
+        None if photo is None else numbers.standardise(arguments[photo], sample[photo]),
+    )
+
+
+def argument(prepared: Any) -> Var:
+    """The input that takes such an array."""
+    if isinstance(prepared, pa.Array):
+        return spox.argument(spox.Tensor(np.uint8, (None,)))
+    return spox.argument(spox.Tensor(prepared.dtype, ("rows", *prepared.shape[1:])))
+
+
+def row_count(tensor: Var) -> Var:
+    return op.shape(positions(op.equal(tensor, like(tensor, 0))) if _is_bytes(tensor) else tensor, end=1)
+
+
+def _is_bytes(tensor: Var) -> bool:
+    return tensor.unwrap_tensor().dtype == np.uint8
+
+
+def _sample(prepared: Prepared) -> Prepared:
+    count = len(next(iter(prepared.values())))
+    if count <= FIT_ROWS:
+        return prepared
+    rows = np.linspace(0, count - 1, FIT_ROWS).astype(np.int64)
+    return {name: array.take(rows) if isinstance(array, pa.Array) else array[rows] for name, array in prepared.items()}
+
+
+def _numbers_and_dates(inputs: Sequence[Input], arguments: Mapping[str, Var], seasonal: Collection[str]) -> list[Var]:
+    """Blocks of `float64[numbers, rows]`."""
+    plain = [numbers.column_values(arguments[spec.name], spec.column) for spec in inputs if spec.kind == "number"]
+    plain += [arguments[spec.name] for spec in inputs if spec.kind == "date"]
+    blocks = [op.reshape(op.concat(plain, axis=0), op.const([len(plain), -1]))] if plain else []
+    return blocks + [dates.seasons(arguments[name]) for name in seasonal]
+
+
+def _choose_reading(inputs: Sequence[Input], sample: Prepared) -> _Reading:
+    sizes = {spec.name: pc.mean(pc.binary_length(sample[spec.name])).as_py() for spec in inputs if spec.kind == "text"}
+    return _Reading(
+        short=[name for name, size in sizes.items() if size <= SHORT_TEXT_BYTES],
+        long=[name for name, size in sizes.items() if size > SHORT_TEXT_BYTES],
+        categories=[spec.name for spec in inputs if spec.kind == "category" and _has_more_to_say(spec, sample[spec.name])],
+    )
+
+
+def _has_more_to_say(spec: Input, values: pa.Array) -> bool:
+    """Whether a category's words or quantities may tell more than its value alone."""
+    if spec.numeric and not spec.key:
+        return False
+    return bool(pc.count_distinct(values).as_py() > 30 or pc.any(pc.match_substring_regex(values, r"\d")).as_py())
+
+
+def _length(texts: pa.Array) -> int:
+    """Enough words for most of the texts."""
+    return int(np.clip(np.quantile(pc.count_substring(texts, " ").to_numpy(), 0.9) + 4, 8, MAX_SEQUENCE))
+
+
+def _one_token(rows: Var) -> Bags:
+    ones = op.expand(op.const([1]), rows)
+    return Bags(ones, ones, fields=(0,), damping=(0.0,))
+
+
+def _useful_values(seen: np.ndarray, quantities: int) -> np.ndarray:
+    """All but those of the quantities, which come last, that the texts hardly mention."""
+    mentions = np.sum(~np.isnan(seen), axis=1)
+    needed = np.arange(len(seen)) < len(seen) - quantities
+    return np.flatnonzero(needed | (mentions >= max(10, MIN_QUANTITY_SHARE * seen.shape[1])))

@@ -1,0 +1,61 @@
+"""Finds a model's columns in a DataFrame and turns each into the array that its input takes."""
+
+from collections.abc import Callable, Hashable, Sequence
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shelfcast import json_keys, values
+from shelfcast.errors import InputError, suggestion
+from shelfcast.manifest import Input
+
+Embed = Callable[[pd.Series], np.ndarray]
+
+
+def find_column(frame: pd.DataFrame, name: str) -> Hashable | None:
+    """The column of that name, or else the one that differs only in case or outer spaces."""
+    columns = frame.columns
+    if name in columns and columns.is_unique:
+        return name
+    labels, wanted = columns.tolist(), name.strip().casefold()
+    matches = [label for label in labels if label == name]
+    matches = matches or [label for label in labels if str(label).strip().casefold() == wanted]
+    if len(matches) > 1:
+        raise InputError(f'{len(matches)} columns could be "{name}". Keep one of them.')
+    return matches[0] if matches else None
+
+
+def prepare_columns(frame: pd.DataFrame, inputs: Sequence[Input], embed: Embed | None) -> dict[str, Any]:
+    columns = {spec.name: _column(frame, spec, inputs) for spec in inputs}
+    prepared = {spec.name: _convert(columns[spec.name], spec, embed) for spec in inputs if not spec.key}
+    for name in {spec.column for spec in inputs if spec.key}:
+        keyed = [spec for spec in inputs if spec.key and spec.column == name]
+        found = json_keys.look_up(columns[keyed[0].name], [spec.key for spec in keyed])
+        prepared |= {spec.name: texts for spec, texts in zip(keyed, found, strict=True)}
+    return prepared
+
+
+def _column(frame: pd.DataFrame, spec: Input, inputs: Sequence[Input]) -> pd.Series:
+    if (found := find_column(frame, spec.column)) is not None:
+        return frame[found]
+    if spec.optional:
+        return pd.Series(np.nan, frame.index, name=spec.column)
+    taken = {other.column for other in inputs}
+    spare = [str(label) for label in frame.columns if label not in taken]
+    remedy = suggestion(spec.column, spare) if spare else ""
+    remedy = remedy if remedy.startswith("Did") else "Add it; its values may be empty."
+    raise InputError(f'The model needs a column "{spec.column}". {remedy}')
+
+
+def _convert(column: pd.Series, spec: Input, embed: Embed | None) -> Any:
+    if spec.kind == "number":
+        return values.numbers(column)
+    if spec.kind == "date":
+        days = values.days(column)
+        return np.nan_to_num(days, nan=(date.today() - date(1970, 1, 1)).days) if spec.today_if_missing else days
+    if spec.kind == "photo":
+        assert embed
+        return embed(column)
+    return values.texts(column, spec.numeric)
