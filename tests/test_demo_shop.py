@@ -47,6 +47,12 @@ def test_only_the_planted_leaks_are_found(settings):
     assert found == {"price": {"price_with_tax"}, "sell_through": {"sales_rank", "review_count"}, "rating": set()}
 
 
+@pytest.mark.parametrize("seed", [3, 6])
+def test_a_category_that_happens_to_hold_the_only_recent_sales_is_no_leak(tmp_path, seed):
+    tiny = read_settings(write_shop(tmp_path, products=40, seed=seed, photos=False))
+    assert set(find_leaks(read_dataset(tiny, "sell_through"))) <= {"sales_rank", "review_count"}
+
+
 def test_the_planted_effects_show_in_the_data():
     shop = make_shop(photos=False)
     sold = shop.catalog["sku"].map(shop.sales.groupby("sku")["quantity"].sum())

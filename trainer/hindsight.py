@@ -79,9 +79,9 @@ def _is_known_before_launch(launched: Suspect, unlaunched: Suspect) -> bool:
 
 
 def _closeness(suspect: Suspect, figure: np.ndarray) -> float:
-    """A rank correlation, less what chance would give. A category stands for its mean of the figure."""
+    """A rank correlation, or 0 if chance could give it. A status stands for its mean of the figure."""
     values = suspect.numbers
-    if np.isnan(values).all() and len(set(suspect.texts)) <= MOST_BANDS:
+    if np.isnan(values).all() and suspect.is_named(TRADE_WORDS) and len(set(suspect.texts)) <= MOST_BANDS:
         values = pd.Series(figure).rank().groupby(suspect.texts).transform("mean").to_numpy()
     correlation = abs(rank_correlation(values, figure))
     return correlation if correlation**2 * np.count_nonzero(~np.isnan(values + figure)) > 12 else 0.0
