@@ -51,8 +51,10 @@ def numbers(column: pd.Series) -> np.ndarray:
 
 def days(column: pd.Series) -> np.ndarray:
     """Whole days since 1970 as float64, NaN where missing. A time with a zone counts by its date in UTC."""
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        column = column.dt.tz_convert(None)
     if column.dtype.kind == "M":
-        stored = column.values  # in UTC, where the column has a zone
+        stored = column.values
         moments = stored if isinstance(stored, np.ndarray) else _arrow(column).to_numpy(zero_copy_only=False)
         return _whole_days(moments)
     cells = texts(column)
@@ -74,6 +76,8 @@ def text_of(value: Any) -> str:
     """One value by the text rule."""
     if isinstance(value, str):
         return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+    if type(value) is float and 1e-4 <= abs(value) < 1e16:  # where Python prints no exponent
+        return repr(value).removesuffix(".0")
     if isinstance(value, (int, np.integer, np.bool_)):
         return str(int(value))
     if isinstance(value, (list, tuple, np.ndarray)):

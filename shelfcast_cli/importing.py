@@ -1,5 +1,6 @@
 """`shelfcast import`: a file's rows into a table, all of them or none."""
 
+import os
 import textwrap
 from collections.abc import Iterator
 from itertools import chain
@@ -15,15 +16,13 @@ from shelfcast.database.sources import table_columns
 from shelfcast.database.table_names import find_table
 from shelfcast.database.writes import IfExists
 from shelfcast.errors import InputError
-from shelfcast.files import NO_HINTS, Hints, Kind, blaming, match_columns, open_file, typed_batches
-from shelfcast_cli.shop_database import describe_table, open_database
+from shelfcast.files import Hints, Kind, blaming, match_columns, open_file, typed_batches
+from shelfcast_cli.shop_database import EMBEDDED, describe_table, open_database
 
 TYPE_WORDS = {"b": "true or false", "i": "whole numbers", "u": "whole numbers", "f": "numbers", "M": "dates"}
 
 
-def import_file(
-    config: Path, path: Path, table: str, if_exists: IfExists, sheet: str | None, hints: Hints = NO_HINTS
-) -> None:
+def import_file(config: Path, path: Path, table: str, if_exists: IfExists, sheet: str | None, hints: Hints) -> None:
     source = open_file(path, sheet)
     engine = open_database(config, create=True)
     declared = _declared_types(engine, table, if_exists)
@@ -37,6 +36,9 @@ def import_file(
     typer.echo(f"Imported {rows:,} {'row' if rows == 1 else 'rows'} into {describe_table(engine, table)}.")
     for line in _column_lines(first):
         typer.echo(line)
+    if not config.exists():
+        option = "" if os.environ.get("SHELFCAST_DATABASE") else f" --database {EMBEDDED}"
+        typer.echo(f"When all your tables are in, write the settings with: shelfcast init{option}")
 
 
 def _declared_types(engine: Engine, table: str, if_exists: IfExists) -> dict[str, sql.TypeEngine]:

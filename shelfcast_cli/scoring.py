@@ -13,7 +13,7 @@ import typer
 
 from shelfcast.errors import InputError, suggestion
 from shelfcast.explain import drivers
-from shelfcast.files import NO_HINTS, Hints, Kind, blaming, match_columns, open_file, typed_batches, write_file
+from shelfcast.files import Hints, Kind, blaming, match_columns, open_file, typed_batches, write_file
 from shelfcast.manifest import Input, Manifest
 from shelfcast.model import Model
 
@@ -34,7 +34,7 @@ class ScoreJob:
     to_table: str | None
     explain: bool
     replace: bool
-    hints: Hints = NO_HINTS
+    hints: Hints
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.input_file, self.table, self.query))) != 1:

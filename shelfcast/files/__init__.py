@@ -1,7 +1,7 @@
 """Tables in files, read as people save them and written so that nothing in them can run."""
 
 from shelfcast.files.headings import match_columns
-from shelfcast.files.reading import NO_HINTS, open_file, read_file, typed_batches
+from shelfcast.files.reading import open_file, read_file, typed_batches
 from shelfcast.files.spellings import Hints
 from shelfcast.files.survey import Kind
 from shelfcast.files.table import blaming

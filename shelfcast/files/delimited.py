@@ -6,7 +6,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, filterfalse, islice
 from pathlib import Path
@@ -45,13 +45,14 @@ def open_delimited(path: Path) -> FileTable:
         (Dialect(encoding, separator, spaced=True) for separator in SEPARATORS),
         key=lambda dialect: _evenness(_top(path, dialect)),
     )
-    header = find_header(_top(path, dialect))
+    top = _top(path, dialect)
+    header = _as_wide_as_the_rows(find_header(top), top)
     unspaced = Dialect(encoding, dialect.separator)
     if not any(name.startswith(" ") for name in _top(path, unspaced)[header.row - 1]):
         dialect = unspaced
     if not encoding.lower().startswith("utf"):
         log.warning('%s is read as %s. If its letters come out wrong, save it as "CSV UTF-8".', path, encoding)
-    return grid_table(path, header, partial(_body, path, dialect, header), dialect.separator)
+    return replace(grid_table(path, header, partial(_body, path, dialect, header)), separator=dialect.separator)
 
 
 def _encoding(path: Path) -> str:
@@ -91,6 +92,14 @@ def _evenness(rows: list[list[str]]) -> tuple[int, int]:
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
+def _as_wide_as_the_rows(header: Header, top: list[list[str]]) -> Header:
+    """Some exports end every row with a separator, or only the header. One odd row has slipped, and is refused."""
+    widths = [len(row) for row in top[header.row :] if "".join(row).strip()]
+    if len(widths) < 2 or len(set(widths)) > 1 or any(header.names[widths[0] :]):
+        return header
+    return replace(header, names=(*header.names, "")[: widths[0]])
+
+
 def _body(path: Path, dialect: Dialect, header: Header) -> Iterator[list[pa.Array]]:
     with _opened(path, dialect) as file:
         lines = _lines(file)
@@ -126,7 +135,6 @@ def _row_by_row(block: str, rest: Iterator[str], dialect: Dialect, header: Heade
     """The block's rows. The last may run on into the rest of the file."""
     lines = io.StringIO(block, newline="").readlines()
     reader, width = dialect.rows(chain(lines, rest), strict=True), len(header.names)
-    named = max(at for at, name in enumerate(header.names) if name) + 1
     rows: list[list[str]] = []
     while reader.line_num < len(lines):
         place = f"row {done + len(rows) + 1}"
@@ -135,11 +143,11 @@ def _row_by_row(block: str, rest: Iterator[str], dialect: Dialect, header: Heade
         except csv.Error:
             raise InputError(f'{place} has a stray or unclosed quote. Inside a quoted cell, write " as "".') from None
         if len(row) != width:
-            if "".join(row[width:] if len(row) >= named else row).strip():
+            if "".join(row).strip():
                 raise InputError(
-                    f"{place} has {len(row)} cells where the header has {named}. "
+                    f"{place} has {len(row)} cells where the header has {width}. "
                     f"Mend or remove it; a cell that holds {dialect.separator!r} needs quotes."
                 )
-            row = (row + [""] * width)[:width]
+            row = [""] * width
         rows.append(row)
     return as_columns(rows)

@@ -1,7 +1,9 @@
 """One sheet of a workbook. Its cells become text, so that they get their types by the same rules as a CSV's."""
 
+import logging
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,8 @@ from shelfcast.files.table import BATCH_ROWS, FileTable
 from shelfcast.values import text_of
 
 MAX_UNPACKED_BYTES = 2 << 30
+
+log = logging.getLogger(__name__)
 
 
 def open_sheet(path: Path, name: str | None) -> FileTable:
@@ -31,7 +35,8 @@ def open_sheet(path: Path, name: str | None) -> FileTable:
         while batch := list(islice(rows, BATCH_ROWS)):
             yield as_columns(batch)
 
-    return grid_table(path, header, body)
+    fractions = {at for row in sheet.iter_rows() for at, cell in enumerate(row) if type(cell) is float and cell % 1}
+    return replace(grid_table(path, header, body), stored_fractions={header.names[at] for at in fractions})
 
 
 def _require_small(path: Path) -> None:
@@ -48,13 +53,16 @@ def _choose(workbook: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
     elif not (names := [sheet.name for sheet in sheets if sheet.name.casefold() == wanted.casefold()]):
         raise InputError(f'it has no sheet "{wanted}". {suggestion(wanted, [sheet.name for sheet in sheets])}')
     loaded = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-    filled = list(islice((sheet for sheet in loaded if sheet.height), 2))
-    if not filled:
+    filled = [sheet for sheet in loaded if sheet.height]
+    tables = [sheet for sheet in filled if sheet.height > 1 and sheet.width > 1] or filled  # not a page of notes
+    if not tables:
         raise InputError("it has no cells to read. Check the file, or name a hidden sheet with --sheet.")
+    if len(tables) > 1:
+        listed = ", ".join(f'"{sheet.name}"' for sheet in tables)
+        raise InputError(f"it has several sheets with a table: {listed}. Name one with --sheet.")
     if len(filled) > 1:
-        listed = ", ".join(f'"{name}"' for name in names)
-        raise InputError(f"it has several sheets: {listed}. Name one with --sheet.")
-    return filled[0]
+        log.warning('%s: only the sheet "%s" holds a table, and is read.', workbook.path, tables[0].name)
+    return tables[0]
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:
@@ -62,8 +70,6 @@ def _rows(sheet: CalamineSheet) -> Iterator[Row]:
 
 
 def _text(cell: Any) -> str:
-    if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e15 else text_of(cell)
     if isinstance(cell, bool):
         return str(cell).lower()
     return cell.value if isinstance(cell, CellError) else text_of(cell)

@@ -34,6 +34,8 @@ class Header:
     """As a spreadsheet numbers it."""
     names: tuple[str, ...]
     """Empty for a column that has neither a name nor values."""
+    titled: bool
+    """Something is written above it."""
 
 
 def find_header(top: Sequence[Row]) -> Header:
@@ -51,12 +53,10 @@ def find_header(top: Sequence[Row]) -> Header:
             raise InputError(f'row {place + 1} holds "{name}" where a column\'s name belongs. Add a header row.')
     used = {at for row in top[place + 1 :] for at, cell in enumerate(row) if cell.strip()}
     names = [name or f"column_{at + 1}" * (at in used) for at, name in enumerate(names)]
-    return Header(place + 1, _distinct(names))
+    return Header(place + 1, _distinct(names), any(words[:place]))
 
 
-def grid_table(
-    path: Path, header: Header, body: Callable[[], Iterable[list[pa.Array]]], separator: str | None = None
-) -> FileTable:
+def grid_table(path: Path, header: Header, body: Callable[[], Iterable[list[pa.Array]]]) -> FileTable:
     """`body` reads every row below the header, in batches of one text array a column."""
     warn_once = cache(log.warning)
 
@@ -69,9 +69,9 @@ def grid_table(
                 frame = frame.iloc[:-1]
             yield frame[list(wanted)]
 
-    if header.row > 1:
+    if header.titled:
         log.warning("%s: the header is in row %d, and what lies above it is left out.", path, header.row)
-    return FileTable(path, [name for name in header.names if name], batches, separator)
+    return FileTable(path, [name for name in header.names if name], batches)
 
 
 def as_columns(rows: Sequence[Row]) -> list[pa.Array]:

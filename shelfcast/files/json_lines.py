@@ -21,7 +21,7 @@ from shelfcast.files.table import (
     text_frame,
 )
 from shelfcast.json_keys import json_text
-from shelfcast.values import TEXT, text_of
+from shelfcast.values import TEXT, text_of, texts
 
 BATCH_CELLS = 500_000
 
@@ -33,7 +33,7 @@ def open_json_lines(path: Path) -> FileTable:
         require_few_columns(len(names))
     if not names:
         raise InputError("it has no rows, so its columns are unknown. Check the export that made it.")
-    return FileTable(path, list(names), partial(_batches, path))
+    return FileTable(path, list(names), partial(_batches, path), stored_fractions=set(names))
 
 
 def cell_text(value: Any) -> str | None:
@@ -86,7 +86,10 @@ def _frame(records: dict[int, dict[str, Any]], wanted: Sequence[str]) -> pd.Data
 
 
 def _column(values: list[Any]) -> pa.Array:
-    if set(map(type, values)) - {type(None)} in ({str}, {int}):
-        with suppress(OverflowError):
+    kinds = set(map(type, values)) - {type(None)}
+    with suppress(OverflowError, pa.ArrowInvalid):  # an integer too long for the column's type
+        if kinds in ({str}, {int}, {bool}):
             return pa.array(values)
+        if kinds <= {int, float}:
+            return texts(pa.array(values, pa.float64()).to_pandas())
     return pa.array(map(cell_text, values), TEXT, size=len(values))

@@ -20,7 +20,7 @@ Kind = Literal["number", "date", "text", "any", "verbatim"]
 """What a column must be. "any" is whatever fits all its cells; "verbatim" is text that keeps even its outer spaces."""
 
 PLACEHOLDERS = ("NULL", "NA", "N/A", "#N/A", "NaN", "NaT", "None", "\\N", "-", "0000-00-00", "0000-00-00 00:00:00")
-CODE_NAME = r"(.*_)?(id|sku|code|barcode|zip|postcode|ean|upc|gtin|isbn|phone|no|version)"
+CODE_NAME = r"(.*_)?(id|sku|code|barcode|zip|zipcode|postcode|ean|upc|gtin|isbn|phone|no|version)"
 DATE_NAME = r"(?!.*to_date)((.*_)?(date|datetime|timestamp)(_.*)?|.*_(at|on)|created|updated|launched|time|day)"
 
 # A leading zero, a phone number or more digits than an integer holds would come back from a number changed.
@@ -84,7 +84,7 @@ class Survey:
         self.holds_codes = kind == "any" and is_named(name, CODE_NAME)
         dated = kind == "date" or is_named(name, DATE_NAME)
         dates = spellings.date_spellings(hints, dated)
-        numbers = spellings.number_spellings(hints, table.separator is None) + spellings.truth_spellings()
+        numbers = spellings.number_spellings(hints, name in table.stored_fractions) + spellings.truth_spellings()
         likeliest_first = {"number": numbers, "date": dates, "any": dates + numbers if dated else numbers + dates}
         self.trials = [Trial(spelling) for spelling in likeliest_first.get(kind, [])]
         self.filled = 0
@@ -112,7 +112,9 @@ class Survey:
     def shows(self) -> set[str]:
         """The spelling that this column shows beyond doubt, as evidence for the file's other columns."""
         contenders = self._contenders()
-        if len(contenders) != 1 or (contenders[0].spelling.kind == "number" and self.table.separator is None):
+        if len(contenders) != 1 or (
+            contenders[0].spelling.option == POINT and self.name in self.table.stored_fractions
+        ):
             return set()
         return {contenders[0].spelling.option}
 

@@ -1,6 +1,6 @@
 """A file's table before its columns have types: what every format's reader hands over."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +24,9 @@ class FileTable:
     batches: Callable[[Sequence[str]], Iterator[pd.DataFrame]]
     """Reads the named columns from the top, indexed by row number. It may be called again."""
     separator: str | None = None
-    """For delimited text. Other formats store a number as a number, so its point is a decimal point."""
+    """For delimited text. A semicolon suggests a country that writes decimal commas."""
+    stored_fractions: Collection[str] = ()
+    """Columns in which the file stores numbers as numbers. Their points are Shelfcast's own, not the author's."""
     declared: pa.Schema | None = None
     """The columns' types, where the file states them."""
 
