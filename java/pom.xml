@@ -21,6 +21,8 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The tests need models and Python's answers, so tests/test_java.py makes those and turns the tests on. -->
+    <maven.test.skip>true</maven.test.skip>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
   </properties>
 
@@ -74,6 +76,9 @@
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
+          <configuration>
+            <redirectTestOutputToFile>true</redirectTestOutputToFile>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
@@ -134,6 +139,17 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>tests</id>
+      <activation>
+        <property>
+          <name>shelfcast.fixtures</name>
+        </property>
+      </activation>
+      <properties>
+        <maven.test.skip>false</maven.test.skip>
+      </properties>
+    </profile>
     <profile>
       <id>benchmarks</id>
       <modules>

@@ -71,9 +71,13 @@ def photo_forms():
 def press_profile():
     """The smallest CMYK profile: the Lab colour of each mix of full inks."""
     mixes = itertools.product((0, 1), repeat=4)
-    table = [(250 - 50 * c - 60 * m - 20 * y - 110 * k, 128 - 35 * c + 65 * m, 128 - 45 * c + 85 * y) for c, m, y, k in mixes]
+    table = [
+        (250 - 50 * c - 60 * m - 20 * y - 110 * k, 128 - 35 * c + 65 * m, 128 - 45 * c + 85 * y) for c, m, y, k in mixes
+    ]
     identity = struct.pack(">9i", *(65536 * np.eye(3, dtype=int).ravel()))
     ramp = bytes(range(256))
     to_lab = b"mft1\0\0\0\0\4\3\2\0" + identity + ramp * 4 + bytes(itertools.chain(*table)) + ramp * 3
-    header = struct.pack(">I4xI12s12x4s28x3i48x", 144 + len(to_lab), 0x02100000, b"prtrCMYKLab ", b"acsp", 63190, 65536, 54061)
+    header = struct.pack(
+        ">I4xI12s12x4s28x3i48x", 144 + len(to_lab), 0x02100000, b"prtrCMYKLab ", b"acsp", 63190, 65536, 54061
+    )
     return header + struct.pack(">I4sII", 1, b"A2B0", 144, len(to_lab)) + to_lab

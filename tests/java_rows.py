@@ -26,7 +26,20 @@ DATES = [
 MISSING = [None, "", "  "]
 WRONG = ["NaN", "inf", "1e999", "1,5", "0x1p3", "1d", "١٢", "1_000", "2023-02-29", "31/01/2024", "2024-01-31T25:00"]
 JSON_VALUES = [
-    *['"silk"', '"\\u0000\\ud83d\\udc57"', '"\\ud83d"', "3.0", "3.50", "-0", "1E2", "1e999", "true", "null", "{}", "[]"],
+    *[
+        '"silk"',
+        '"\\u0000\\ud83d\\udc57"',
+        '"\\ud83d"',
+        "3.0",
+        "3.50",
+        "-0",
+        "1E2",
+        "1e999",
+        "true",
+        "null",
+        "{}",
+        "[]",
+    ],
     *["18446744073709551615", "18446744073709551617", "-9223372036854775809", '[1, "a", null, [2.50], {"b": 1}]'],
     *["01", "NaN", "'a'", '"a\tb"', '"\\x"', "[1,]", "/* */ 1", "1.", '"2.5 pounds"', '"[[[{{{"'],
 ]
@@ -49,25 +62,26 @@ def awkward_json(random: Random, keys) -> str:
     return random.choice([text] * 12 + [text[:-1], text + "}", f"{text} 1", f"[{text}]", f"\ufeff{text}", "null"])
 
 
+def awkward_cell(random: Random, inputs):
+    """A value for the column that fills these inputs."""
+    if random.random() < 0.2:
+        return random.choice(MISSING)
+    if inputs[0].key:
+        return awkward_json(random, [source.key for source in inputs])
+    pools = {"number": NUMBERS, "date": DATES}
+    return random.choice(pools.get(inputs[0].kind) or [awkward_text(random), random.choice(NUMBERS)])
+
+
 def awkward_rows(manifest, ordinary: list[dict], count: int, seed: int) -> list[dict]:
     """Ordinary rows, with about a third of their cells replaced."""
     random = Random(seed)
-    makers = {}
-    for column in (input_.column for input_ in manifest.inputs):
-        inputs = [input_ for input_ in manifest.inputs if input_.column == column]
-        if inputs[0].key:
-            makers[column] = lambda keys=[input_.key for input_ in inputs]: awkward_json(random, keys)  # noqa: B006
-        elif inputs[0].kind in ("number", "date"):
-            makers[column] = lambda pool=NUMBERS if inputs[0].kind == "number" else DATES: random.choice(pool)
-        else:
-            makers[column] = lambda: random.choice([awkward_text(random), random.choice(NUMBERS)])
+    columns = {
+        each.column: [other for other in manifest.inputs if other.column == each.column] for each in manifest.inputs
+    }
     rows = []
     for number in range(count):
-        row = {column: None for column in makers} | random.choice(ordinary) | {manifest.id: 2**53 + number}
-        for column, make in makers.items():
-            if random.random() < 0.35:
-                row[column] = make() if random.random() < 0.8 else random.choice(MISSING)
-        rows.append(row)
+        replaced = {name: awkward_cell(random, inputs) for name, inputs in columns.items() if random.random() < 0.35}
+        rows.append(dict.fromkeys(columns) | random.choice(ordinary) | {manifest.id: 2**53 + number} | replaced)
     return rows
 
 

@@ -43,4 +43,16 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- A heap that cannot grow leaves any growth to native memory. -->
+          <argLine>-Xms384m -Xmx384m -XX:+AlwaysPreTouch</argLine>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -47,7 +47,7 @@ final class Columns {
     int[] positionsIn(List<String> header, String subject) {
         int[] positions = new int[names.size()];
         for (int i = 0; i < positions.length; i++) {
-            String found = Names.match(names.get(i), header);
+            String found = Names.match(names.get(i), header, names);
             if (found == null && required.contains(names.get(i))) {
                 throw missingFrom(header, subject);
             }
@@ -70,7 +70,7 @@ final class Columns {
             String name = names.get(i);
             cells[i] = row.get(name);
             if (cells[i] == null && !row.containsKey(name)) {
-                String found = Names.match(name, row.keySet());
+                String found = Names.match(name, row.keySet(), names);
                 if (found == null && required.contains(name)) {
                     throw missingFrom(row.keySet(), "Row " + number);
                 }
@@ -89,9 +89,10 @@ final class Columns {
 
     private InputException missingFrom(Collection<String> given, String subject) {
         List<String> missing = required.stream()
-                .filter(name -> Names.match(name, given) == null)
+                .filter(name -> Names.match(name, given, names) == null)
                 .toList();
-        List<String> used = names.stream().map(name -> Names.match(name, given)).toList();
+        List<String> used =
+                names.stream().map(name -> Names.match(name, given, names)).toList();
         List<String> spare = given.stream().filter(name -> !used.contains(name)).toList();
         String advice =
                 spare.isEmpty() ? "Add it, empty if the values are unknown." : Names.suggestion(missing.get(0), spare);

@@ -11,7 +11,9 @@ import java.util.Map;
 /** Checks a model against golden.json: made-up rows, and the answers that they got when it was trained. */
 final class Golden {
     private static final int FORMAT = 1;
-    private static final double RELATIVE_TOLERANCE = 1e-4;
+    /** Processors round differently, but damage is never this small. */
+    private static final double RELATIVE_TOLERANCE = 1e-3;
+
     private static final double ABSOLUTE_TOLERANCE = 1e-6;
 
     private Golden() {}

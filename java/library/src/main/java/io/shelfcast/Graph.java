@@ -36,7 +36,7 @@ final class Graph implements AutoCloseable {
                 throw refused;
             }
         } catch (OrtException error) {
-            throw Store.damaged(origin, "ONNX Runtime cannot load it", error);
+            throw new InputException(origin + " is damaged, or is no ONNX file. Copy it again, or train anew.", error);
         }
     }
 

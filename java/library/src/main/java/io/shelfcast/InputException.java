@@ -7,4 +7,8 @@ public final class InputException extends ShelfcastException {
     public InputException(String message) {
         super(message);
     }
+
+    InputException(String message, Throwable cause) {
+        super(message, cause);
+    }
 }

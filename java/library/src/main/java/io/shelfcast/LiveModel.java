@@ -144,7 +144,9 @@ public final class LiveModel extends Scorer {
         }
         List<String> sent = sentColumns;
         for (String column : next.requiredColumns()) {
-            if (sent != null && !manifest().requiredColumns().contains(column) && Names.match(column, sent) == null) {
+            if (sent != null
+                    && !manifest().requiredColumns().contains(column)
+                    && Names.match(column, sent, next.columns()) == null) {
                 throw new ShelfcastException("Version " + next.version() + " needs the column \"" + column
                         + "\", which this service does not send. Send it, or add it to `ignore` and train again.");
             }

@@ -13,16 +13,18 @@ final class Names {
 
     private Names() {}
 
-    /** The one name that matches exactly, or else ignoring case and outer spaces; null if none does. */
-    static String match(String wanted, Collection<String> given) {
+    /**
+     * The one given name that is the wanted one, or else is spelled like it ("List Price" for list_price) and is not
+     * taken by another of the model's columns. Null if there is none.
+     */
+    static String match(String wanted, Collection<String> given, List<String> taken) {
         boolean exact = given.contains(wanted);
-        String bare = Values.strip(wanted);
         String found = null;
         for (String name : given) {
-            if (exact ? wanted.equals(name) : name != null && bare.equalsIgnoreCase(Values.strip(name))) {
+            if (exact ? wanted.equals(name) : name != null && areAlike(wanted, name) && !taken.contains(name)) {
                 if (found != null) {
                     throw new InputException("the columns \"" + found + "\" and \"" + name + "\" could both be \""
-                            + wanted + "\". Rename or remove one.");
+                            + wanted + "\". Rename one.");
                 }
                 found = name;
             }
@@ -41,6 +43,26 @@ final class Names {
 
     static String quoted(List<String> names) {
         return names.stream().map(name -> '"' + name + '"').collect(Collectors.joining(", "));
+    }
+
+    /** Makes no new text, as it runs on every call that leaves an optional column out. */
+    private static boolean areAlike(String one, String other) {
+        int i = nextLetter(one, 0);
+        int j = nextLetter(other, 0);
+        while (one.regionMatches(true, i, other, j, 1)) {
+            i = nextLetter(one, i + 1);
+            j = nextLetter(other, j + 1);
+        }
+        return i == one.length() && j == other.length();
+    }
+
+    private static int nextLetter(String name, int from) {
+        int at = from;
+        while (at < name.length()
+                && (name.charAt(at) == '_' || name.charAt(at) == '-' || Values.isSpace(name.charAt(at)))) {
+            at++;
+        }
+        return at;
     }
 
     /** The share of both names that their longest common subsequence covers. */

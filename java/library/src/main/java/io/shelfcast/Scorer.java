@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 /**
  * The ways to score, shared by {@link Model} and {@link LiveModel}. Any number of threads may call them at once.
  *
- * <p>Columns are matched exactly, or else ignoring case and outer spaces, and extra ones are ignored. Answers come in
+ * <p>Columns are matched exactly, or else ignoring case, spaces, hyphens and underscores, and extra ones are ignored. Answers come in
  * the rows' order, and those of one call all come from one version. A missing column or a wrong value is an
  * {@link InputException} that names it.
  */

@@ -26,7 +26,8 @@ final class Store {
         if (Files.exists(path.resolve(MODEL))) {
             return path.resolve(MODEL);
         }
-        throw new InputException(path + " holds no model. Give a model's folder in the store, or a .onnx file.");
+        throw new InputException(
+                "There is no model at " + path + ". Name a .onnx file or a model's folder, or train one first.");
     }
 
     static Path liveFolder(Path modelFolder) {

@@ -82,7 +82,7 @@ final class Values {
         return text.substring(start, end);
     }
 
-    private static boolean isSpace(char character) {
+    static boolean isSpace(char character) {
         return Character.isWhitespace(character) || Character.isSpaceChar(character) || character == 0x85;
     }
 

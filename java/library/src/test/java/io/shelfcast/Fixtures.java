@@ -2,7 +2,6 @@ package io.shelfcast;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -16,13 +15,8 @@ import java.util.Map;
 final class Fixtures {
     private Fixtures() {}
 
-    static String property(String name) {
-        assumeTrue(System.getProperty(name) != null, "run these tests with `pytest tests/test_java.py`");
-        return System.getProperty(name);
-    }
-
     static Path path(String name) {
-        return Path.of(property("shelfcast.fixtures"), name);
+        return Path.of(System.getProperty("shelfcast.fixtures"), name);
     }
 
     static Path model(String name) {
@@ -37,7 +31,7 @@ final class Fixtures {
         }
     }
 
-    static void assertAgree(List<Answer> answers, List<Map<String, Object>> python, double relative, double absolute) {
+    static void assertAgree(List<Answer> answers, List<Map<String, Object>> python, double relative) {
         assertThat(answers).isNotEmpty().hasSameSizeAs(python);
         for (int row = 0; row < answers.size(); row++) {
             for (Map.Entry<String, Double> output : answers.get(row).toMap().entrySet()) {
@@ -46,7 +40,7 @@ final class Fixtures {
                                 "%s of row %d, %s",
                                 output.getKey(), row, answers.get(row).id());
                 if (python.get(row).get(output.getKey()) instanceof Number wanted) {
-                    given.isCloseTo(wanted.doubleValue(), within(absolute + relative * Math.abs(wanted.doubleValue())));
+                    given.isCloseTo(wanted.doubleValue(), within(1e-9 + relative * Math.abs(wanted.doubleValue())));
                 } else {
                     given.isNull();
                 }

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 
 /** A delimited file and its header: of the top rows under each separator, the one that names most of the model's columns. */
 record CsvFile(Path path, Dialect dialect, long headerRow, List<String> header) {
@@ -35,9 +36,10 @@ record CsvFile(Path path, Dialect dialect, long headerRow, List<String> header) 
         if (readings.isEmpty()) {
             throw failure;
         }
+        List<String> foldedColumns = wanted.stream().map(CsvFile::folded).toList();
         return Collections.max(
                 readings,
-                Comparator.<CsvFile>comparingLong(reading -> reading.countOf(wanted))
+                Comparator.<CsvFile>comparingLong(reading -> reading.countOf(foldedColumns))
                         .thenComparingLong(reading -> -reading.headerRow)
                         .thenComparingInt(reading -> reading.header.size()));
     }
@@ -51,9 +53,15 @@ record CsvFile(Path path, Dialect dialect, long headerRow, List<String> header) 
         return records;
     }
 
-    private long countOf(List<String> wanted) {
-        return wanted.stream()
-                .filter(column -> header.stream().anyMatch(column.strip()::equalsIgnoreCase))
+    private long countOf(List<String> foldedColumns) {
+        return header.stream()
+                .map(CsvFile::folded)
+                .distinct()
+                .filter(foldedColumns::contains)
                 .count();
+    }
+
+    private static String folded(String name) {
+        return name.toLowerCase(Locale.ROOT).replaceAll("[\\s_-]", "");
     }
 }
