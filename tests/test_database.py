@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from contextlib import suppress
 from datetime import date, datetime
 from pathlib import Path
 
@@ -132,6 +133,13 @@ def test_a_write_that_the_database_refuses_changes_nothing(any_database_url):
             write_table(engine, *write)
         assert read(any_database_url, table="seen")["n"].tolist() == [0, 1]
         assert inspect(engine).get_table_names() == ["numbers"]
+
+
+def test_a_fraction_is_never_rounded_into_a_column_of_integers(any_database_url):
+    load(any_database_url, numbers=numbered(1))
+    with suppress(InputError):
+        write_table(engine_of(any_database_url), "numbers", [pd.DataFrame({"n": [9.99]})], "append")
+    assert read(any_database_url, table="numbers")["n"].tolist() in ([0], [0, 9.99])
 
 
 def test_replacing_keeps_the_views_on_a_table(any_database_url):

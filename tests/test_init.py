@@ -106,6 +106,32 @@ def test_order_lines_alone_give_a_catalog(sqlite_url, init, labels):
     assert_units(labels("item"), expected)
 
 
+def test_a_line_without_a_quantity_is_one_unit(sqlite_url, init, labels):
+    products, sales, expected = plain_shop()
+    load(sqlite_url, articles=products, transactions=sales.loc[sales.index.repeat(sales["units"]), ["item", "sold_at"]])
+    init(sqlite_url)
+    assert_units(labels("code"), expected)
+
+
+def test_a_shops_csv_exports_go_from_import_to_settings(shelfcast, init, labels, tmp_path):
+    products, sales, expected = plain_shop()
+    products.columns = ["Variant SKU", "Title", "Type", "Variant Price"]
+    sales.columns = ["Lineitem sku", "Created at", "Lineitem quantity", "Lineitem price"]
+    exports = {"products_export": products.assign(**{"Cost per item": 3}), "orders_export": sales.assign(Name="#1001")}
+    for name, frame in exports.items():
+        frame.assign(**{"Cancelled at": None}).to_csv(tmp_path / f"{name}.csv", index=False)
+        assert shelfcast("import", f"{name}.csv", "--table", name, cwd=tmp_path).status == 0
+    assert init("sqlite:///shop.db")["models"]["price"]["ignore"] == ["Cost per item"]
+    assert_units(labels("Variant SKU"), expected)
+
+
+def test_a_login_that_may_read_only_some_tables_is_enough(postgres_url, init):
+    products, sales, _ = plain_shop()
+    load(postgres_url, products=products, sales=sales, private_products=products, reviews=products)
+    execute(postgres_url, "CREATE ROLE init_reader LOGIN;\nGRANT SELECT ON products, sales TO init_reader")
+    assert init(postgres_url.replace("postgres@", "init_reader@"))["models"]["sell_through"]["table"] == "products"
+
+
 def test_purchase_orders_are_receipts_and_till_receipts_are_not(sqlite_url, init, labels):
     products, sales, _ = plain_shop()
     launches = sales.groupby("item")["sold_at"].min()

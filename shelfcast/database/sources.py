@@ -123,7 +123,7 @@ def _server_columns(engine: Engine, query: TextClause) -> Columns:
     return [(name, _mysql_type(code, width, scale)) for name, code, _, width, _, scale, *_ in fields]
 
 
-def _mysql_type(code: int, width: int | None, scale: int | None) -> sql.TypeEngine:
+def _mysql_type(code: Any, width: int | None, scale: int | None) -> sql.TypeEngine:
     """The type behind a field code of MySQL's protocol."""
     types: dict[int, sql.TypeEngine] = {
         1: mysql.TINYINT(width),

@@ -16,7 +16,18 @@ from sqlalchemy import types as sql
 from sqlalchemy.exc import DBAPIError
 
 from shelfcast.database import postgres
-from shelfcast.database.column_types import DATE, NULL, SQL_TYPES, TEXT, TIMESTAMP, ZONED, plain_array, widest
+from shelfcast.database.column_types import (
+    DATE,
+    FLOAT,
+    INTEGER,
+    NULL,
+    SQL_TYPES,
+    TEXT,
+    TIMESTAMP,
+    ZONED,
+    plain_array,
+    widest,
+)
 from shelfcast.database.connections import MYSQL, explained
 from shelfcast.database.reads import BATCH_ROWS
 from shelfcast.database.sources import table_columns
@@ -157,8 +168,19 @@ def _swap_in(connection: Connection, table: Table, load: _Load, exists: bool) ->
 
 
 def _fill(connection: Connection, table: Table, load: _Load) -> None:
+    types = dict(load.types)
+    if connection.dialect.name in MYSQL:  # it would round 9.99 into a column of integers, without a word
+        types |= {key: INTEGER for key in types if types[key] == FLOAT and isinstance(table.c[key].type, sql.Integer)}
     for batch in load.batches:
-        _insert(connection, table, batch.cast(pa.schema((name, load.types[name]) for name in batch.column_names)))
+        arrays = [_cast(batch[key], types[key], f'Table "{table.name}", column "{key}"') for key in batch.column_names]
+        _insert(connection, table, pa.table(arrays, batch.column_names))
+
+
+def _cast(array: pa.ChunkedArray, kind: pa.DataType, place: str) -> pa.ChunkedArray:
+    try:
+        return array.cast(kind)
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{place}: a value does not fit the column's type ({error}). Correct it.") from None
 
 
 def _insert(connection: Connection, table: TableClause, batch: pa.Table) -> None:

@@ -34,7 +34,8 @@ def _sales(sales: Lines, returns: Lines | None) -> Section:
     reading = _read(sales, sales, {"price": price})
     about = f'Order lines, from "{sales.table.name}"{_dated_by(sales)}.'
     about += " Cancelled and test orders are left out." * bool(reading.conditions)
-    if returns is None or sales.table.has_negatives(sales.units):
+    about += " No column holds a quantity, so each line counts as one unit." * (sales.units is None)
+    if returns is None or (sales.units and sales.table.has_negatives(sales.units)):
         return _section("sales", f"{about} Returns count if their units are negative.", sales, reading, price=price)
     query = f"{reading}\nUNION ALL\n{_read_returns(returns, sales, reading)}"
     return _query_section("sales", f'{about} Returns come from "{returns.table.name}".', query, reading)
@@ -89,7 +90,8 @@ def _read(lines: Lines, sales: Lines, extras: dict[str, str | None], name: str =
         if (valid := _not_cancelled(header)) or lines.dated_by_header:
             tables, conditions = [*tables, join], conditions + valid
         dated = header if lines.dated_by_header else line
-    columns = {"product": product, "time": dated[lines.time] if lines.time else "NULL", "units": line[lines.units]}
+    time, units = dated[lines.time] if lines.time else "NULL", line[lines.units] if lines.units else "1"
+    columns = {"product": product, "time": time, "units": units}
     return Reading(
         columns | {setting: line[column] for setting, column in extras.items() if column}, tables, conditions
     )
@@ -118,7 +120,7 @@ def _dated_by(lines: Lines) -> str:
 
 
 def _section(title: str, about: str, lines: Lines, reading: Reading, **extras: str | None) -> Section:
-    if len(reading.tables) > 1 or reading.conditions:
+    if len(reading.tables) > 1 or reading.conditions or lines.units is None:
         return _query_section(title, about, str(reading), reading)
     columns = {"product": lines.product.column, "time": lines.time, "units": lines.units, **extras}
     return Section(title, about, {"table": str(lines.table.name), **columns})

@@ -13,7 +13,8 @@ class Lines:
 
     table: Table
     product: Link
-    units: str
+    units: str | None
+    """None where each line is one unit."""
     time: str | None
     header: Link | None = None
     """The order or delivery that a line belongs to."""
@@ -49,10 +50,10 @@ def find_shop(tables: list[Table]) -> Shop:
 
     def lines(pattern: str, units: Sequence[str], times: Sequence[str]) -> Iterator[Lines]:
         for table in tables:
-            if table not in (catalog, sales.table) and table.is_named(pattern):
-                product = link(table, sales.table) if pattern == called.RETURNS else None
-                if found := _lines(tables, table, product or _product(table, catalog, sales), units, times):
-                    yield found
+            if table not in (catalog, sales.table) and table.is_named(pattern) and (quantity := table.number(units)):
+                line_sold = link(table, sales.table) if pattern == called.RETURNS else None
+                if product := line_sold or _product(table, catalog, sales):
+                    yield _lines(tables, table, product, quantity, times)
 
     receipts = lines(called.RECEIPTS, called.RECEIVED, called.DELIVERED)
     return Shop(
@@ -96,14 +97,23 @@ def _parent(variants: Table, catalogs: list[Table]) -> Link | None:
 
 def _sales(tables: list[Table], catalog: Table | None) -> Lines | None:
     other_trade = "|".join((called.RETURNS, called.FROM_SUPPLIERS, called.STOCK, called.NO_TRADE))
-    for table in sorted(tables, key=lambda table: (table.is_view, -table.rank(called.SALES))):
-        if table is catalog or table.is_named(other_trade) or not table.number(called.UNITS):
-            continue
-        if table.rank(called.SALES) or table.named(called.CUSTOMER) or table.number(called.PRICE):
-            code = table.find([called.PRODUCT_CODE])
-            product = product_link(table, catalog) if catalog else Link(code, table, code) if code else None
-            if (sales := _lines(tables, table, product, called.UNITS, called.SOLD)) and sales.time:
-                return sales
+
+    def may_be(table: Table) -> bool:
+        if table is catalog or table.is_named(other_trade):
+            return False
+        priced = not table.is_named(called.RECEIPTS) and table.named(called.ANY_PRICE)
+        return bool(
+            table.rank(called.SALES) or ((priced or table.named(called.CUSTOMER)) and table.number(called.UNITS))
+        )
+
+    def unlikelihood(table: Table) -> tuple[bool, bool, int]:
+        return not table.number(called.UNITS), table.is_view, -table.rank(called.SALES)
+
+    for table in sorted(filter(may_be, tables), key=unlikelihood):
+        code = table.find([called.PRODUCT_CODE])
+        product = product_link(table, catalog) if catalog else Link(code, table, code) if code else None
+        if product and (sales := _lines(tables, table, product, table.number(called.UNITS), called.SOLD)).time:
+            return sales
     return None
 
 
@@ -114,12 +124,7 @@ def _product(table: Table, catalog: Table, sales: Lines) -> Link | None:
     return Link(code, catalog, sales.product.key) if code else None
 
 
-def _lines(
-    tables: list[Table], table: Table, product: Link | None, units: Sequence[str], times: Sequence[str]
-) -> Lines | None:
-    quantity = table.number(units)
-    if product is None or quantity is None:
-        return None
+def _lines(tables: list[Table], table: Table, product: Link, quantity: str | None, times: Sequence[str]) -> Lines:
     header = None if times == called.COUNTED else _header(tables, table, product, times)
     for pattern in times:
         if time := table.time([pattern]):

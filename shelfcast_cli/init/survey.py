@@ -85,8 +85,9 @@ class Table:
         return self.find(called.STARS, holds_stars)
 
     def is_unique(self, *columns: str) -> bool:
-        """A few repeats are a flaw in a key, not a sign that it is none."""
-        return len(self.sample[list(columns)].dropna().drop_duplicates()) >= max(0.9 * len(self.sample), 1)
+        """A few repeats or gaps are a flaw in a key, not a sign that it is none."""
+        filled = self.sample[list(columns)].dropna()
+        return len(filled) > len(self.sample) / 2 and len(filled.drop_duplicates()) >= 0.9 * len(filled)
 
     def codes(self, column: str) -> set[str]:
         with explained(f'Table "{self.name}"'):

@@ -4,8 +4,8 @@ _PRODUCT = "product|prod|item|article|variant|stock|sku|style|listing"
 
 # Tables
 CATALOG = (
-    r"(.*_)?(product|variant|catalog(ue)?|article|sku)(s|s?_(master|dim|list|data|export))?",
-    r"(.*_)?(item|style|listing|merchandise|assortment|goods)(s|s?_(master|dim|list|data|export))?",
+    r"(.*_)?(product|variant|catalog(ue)?|article|sku)(s|s?_(master|dim|list|data|dataset|export))?",
+    r"(.*_)?(item|style|listing|merchandise|assortment|goods)(s|s?_(master|dim|list|data|dataset|export))?",
 )
 SALES = (
     r"(.*_)?(sale|(order|invoice|transaction)s?_?(line|item|detail|product)|line_?item)s?(_.*)?",
@@ -28,14 +28,16 @@ STYLE = (r"(style|parent|model|design)(_?(id|code|no|number|sku))?",)
 LOCATION = (r"(location|store|warehouse|site|shop|branch|outlet)(_?(id|code|key|no|name))?",)
 UNITS = (r"qty|quantity|units", r"(.*_)?(qty|quantity|units)(_sold|_ordered)?|(order|sales?)(qty|quantity)")
 RECEIVED = (r"(qty|quantity|units)_(received|delivered)|(received|delivered)(_qty|_quantity|_units)?", *UNITS)
-ON_HAND = r"(.*_)?(on_?hand|in_?stock)(_.*)?|unitsinstock|(inventory|stock)(_(quantity|qty|level|units|count))?"
+ON_HAND = (
+    r"(.*_)?(on_?hand|in_?stock)(_.*)?|unitsinstock|(variant_)?(inventory|stock)(_(quantity|qty|level|units|count))?"
+)
 UNITS_SOLD = (r"(units|qty|quantity)_sold|sold(_units|_qty|_quantity)?|sales_(units|qty|quantity)", r"units")
 BUY = (r"buy(_qty|_quantity|_units)?|(qty|quantity|units)_(ordered|bought|planned)|planned_(buy|qty|quantity|units)",)
 COST = r"(.*_)?(cost|cogs|margin|markup|wholesale|purchase|supplier_price)(_.*)?"
 ANY_PRICE = r"(.*_)?(\w*price|msrp|rrp)(_.*)?"
 PRICE = (
     r"(list|retail|regular|full|ticket)_?price|price|unit_?price",
-    r"(?!.*(cost|purchase|wholesale|supplier|compare|total|extended|line))((.*_)?price(_each|_[a-z]{3})?|msrp|rrp)",
+    r"(?!.*(cost|purchase|wholesale|supplier|compare|total|extended|line_price))((.*_)?price(_each|_[a-z]{3})?|msrp|rrp)",
 )
 MARKDOWN = r"(.*_)?(compare_at|sale|current|discount(ed)?|markdown)_price"
 STARS = (r"rating|stars|star_rating|overall", r"(.*_)?(rating|stars|score)")
@@ -49,7 +51,11 @@ AFTER_REVIEW = r"(.*_)?(helpful\w*|votes|likes|reply|response|sentiment)(_.*)?"
 _WHEN = r"(_?(at|on|date|time|day|datetime|timestamp))?"
 ANY_TIME = r"(?!.*(updated|modified|synced|loaded|cancel|deleted|required|closed|expir|birth)).*"
 LAUNCHED = (rf"(date_)?(launch(ed)?|released?|introduced|published|on_sale|go_live){_WHEN}|available_(from|on)",)
-SOLD = (rf"(sold|sales?|order(ed)?|invoice|transaction|placed|processed){_WHEN}", rf"created{_WHEN}|date|day", ANY_TIME)
+SOLD = (
+    rf"(sold|sales?|order(ed)?|invoice|transaction|placed|processed|(order_)?purchased?){_WHEN}",
+    rf"created{_WHEN}|date|day",
+    ANY_TIME,
+)
 DELIVERED = (rf"(date_)?(received|receipt|deliver(ed|y)|arriv(ed|al)){_WHEN}", r"(expected|due|eta).*", ANY_TIME)
 COUNTED = (ANY_TIME, rf"(updated|modified){_WHEN}")
 TIME_AS_NUMBER = r".*(date|day|time|timestamp|_at|_on)|date_(key|id)"
