@@ -149,6 +149,13 @@ def test_purchase_orders_are_receipts_and_till_receipts_are_not(sqlite_url, init
     assert pd.to_datetime(found["launched_on"]).tolist() == launches[found.index].dt.normalize().tolist()
 
 
+def test_a_stock_history_whose_first_rows_are_all_of_one_day_is_still_a_history(sqlite_url, init):
+    products, sales, _ = plain_shop()
+    counts = pd.MultiIndex.from_product([moments([1, 2]), range(20), products["code"]], names=["day", "store", "code"])
+    load(sqlite_url, products=products, sales=sales, inventory=counts.to_frame(index=False).assign(on_hand=5))
+    assert list(init(sqlite_url)["stock"].values()) == ["inventory", "code", "day", "on_hand", "store"]
+
+
 def test_reviews_without_an_id_are_numbered(sqlite_url, init):
     stars = [1, 5] * 20
     reviews = {"sku": "A1", "stars": stars, "text": ["Awful", "Lovely"] * 20, "reviewer_name": "Ada"}

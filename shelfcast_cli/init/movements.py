@@ -68,7 +68,7 @@ def _stock(sales: Lines, shop: Shop) -> Section | None:
         return None
     location = stock.table.find(called.LOCATION)
     reading = _read(stock, sales, {"location": location})
-    if stock.time and not stock.table.is_unique(*filter(None, (stock.product.column, location))):
+    if stock.time and stock.table.has_repeats(*filter(None, (stock.product.column, location))):
         return _section("stock", f'Stock counts, from "{stock.table.name}".', stock, reading, location=location)
     # Dated by when each location last changed, one store's zero would pass for a sell-out in the past.
     dated = Alias(sales.header.parent if sales.header and sales.dated_by_header else sales.table, "sold")
@@ -108,7 +108,7 @@ def _not_cancelled(orders: Alias) -> list[str]:
         elif (cells.isna().all() or table.is_time(column)) and cells.isna().any():
             conditions.append(f"{orders[column]} IS NULL")
     for column in table.named(called.STATUS):
-        states = sorted({state for state in table.sample[column] if isinstance(state, str)})
+        states = sorted(table.codes(column))
         if void := [state.replace("'", "''") for state in states if is_named(state, called.CANCELLED_STATUS)]:
             listed = ", ".join(f"'{state}'" for state in void)
             conditions.append(f"({orders[column]} IS NULL OR {orders[column]} NOT IN ({listed}))")

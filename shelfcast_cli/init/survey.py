@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Engine, FromClause, func, inspect, select
+from sqlalchemy import Engine, FromClause, Select, func, inspect, select
 
 from shelfcast import values
 from shelfcast.database import explained, read_frame, selectable
@@ -40,8 +40,8 @@ class Table:
 
     @cached_property
     def sample(self) -> pd.DataFrame:
-        with suppress(InputError), explained(f'Table "{self.name}"'):  # the login may lack the right
-            return read_frame(self.engine, select(self.rows).limit(SAMPLE_ROWS))
+        with suppress(InputError):  # the login may lack the right
+            return self._ask(select(self.rows).limit(SAMPLE_ROWS))
         return pd.DataFrame(columns=self.columns)
 
     @cached_property
@@ -72,14 +72,14 @@ class Table:
         return next((column for pattern in patterns for column in self.named(pattern) if test(column)), None)
 
     def number(self, patterns: Iterable[str]) -> str | None:
-        return self.find(patterns, lambda column: len(self._read(values.numbers, column)) > 0)
+        return self.find(patterns, lambda column: len(_readable(values.numbers, self.sample[column])) > 0)
 
     def time(self, patterns: Iterable[str]) -> str | None:
         return self.find(patterns, self.is_time)
 
     def stars(self) -> str | None:
         def holds_stars(column: str) -> bool:
-            given = self._read(values.numbers, column)
+            given = _readable(values.numbers, self.sample[column])
             return len(given) > 0 and bool(np.isin(given, np.arange(0, 10.5, 0.5)).all())
 
         return self.find(called.STARS, holds_stars)
@@ -89,26 +89,26 @@ class Table:
         filled = self.sample[list(columns)].dropna()
         return len(filled) > len(self.sample) / 2 and len(filled.drop_duplicates()) >= 0.9 * len(filled)
 
-    def codes(self, column: str) -> set[str]:
-        with explained(f'Table "{self.name}"'):
-            return _codes(read_frame(self.engine, select(self.rows.c[column]).limit(MOST_KEYS))[column])
+    def has_repeats(self, *columns: str) -> bool:
+        """In the whole table: the first rows of a history may all be of one day."""
+        fields = [self.rows.c[column] for column in columns]
+        return len(self._ask(select(*fields).group_by(*fields).having(func.count() > 1).limit(1))) > 0
 
     def has_negatives(self, column: str) -> bool:
-        with explained(f'Table "{self.name}"'):
-            lowest = read_frame(self.engine, select(func.min(self.rows.c[column]).label(column)))[column]
-        return bool(values.numbers(lowest)[0] < 0)
+        lowest = self._ask(select(func.min(self.rows.c[column]).label(column)))[column]
+        return bool((_readable(values.numbers, lowest) < 0).any())
+
+    def codes(self, column: str) -> set[str]:
+        return _codes(self._ask(select(self.rows.c[column]).distinct().limit(MOST_KEYS))[column])
 
     def is_time(self, column: str) -> bool:
-        if len(self._read(values.numbers, column)) and self.sample[column].dtype.kind != "M":
-            return is_named(column, called.TIME_AS_NUMBER) and len(self._read(values.days, column)) > 0
-        return len(self._read(values.days, column)) > 0
+        if len(_readable(values.numbers, self.sample[column])) and self.sample[column].dtype.kind != "M":
+            return is_named(column, called.TIME_AS_NUMBER) and len(_readable(values.days, self.sample[column])) > 0
+        return len(_readable(values.days, self.sample[column])) > 0
 
-    def _read(self, read: Callable[[pd.Series], np.ndarray], column: str) -> np.ndarray:
-        """The sample's values that are not missing, or none if one cannot be read."""
-        with suppress(values.CellError):
-            found = read(self.sample[column])
-            return found[~np.isnan(found)]
-        return np.empty(0)
+    def _ask(self, statement: Select) -> pd.DataFrame:
+        with explained(f'Table "{self.name}"'):
+            return read_frame(self.engine, statement)
 
 
 @dataclass(frozen=True)
@@ -189,3 +189,11 @@ def _named_link(child: Table, parent: Table) -> Link | None:
 
 def _codes(column: pd.Series) -> set[str]:
     return set(values.texts(column).unique().to_pylist()) - {""}
+
+
+def _readable(read: Callable[[pd.Series], np.ndarray], column: pd.Series) -> np.ndarray:
+    """The values that are not missing, or none if one cannot be read."""
+    with suppress(values.CellError):
+        found = read(column)
+        return found[~np.isnan(found)]
+    return np.empty(0)
