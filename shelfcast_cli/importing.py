@@ -24,13 +24,15 @@ TYPE_WORDS = {"b": "true or false", "i": "whole numbers", "u": "whole numbers", 
 
 def import_file(config: Path, path: Path, table: str, if_exists: IfExists, sheet: str | None, hints: Hints) -> None:
     source = open_file(path, sheet)
-    engine = open_database(config, create=True)
-    declared = _declared_types(engine, table, if_exists)
+    declared = _declared_types(open_database(config, create=True), table) if if_exists == "append" else {}
     with blaming(path):
         names = match_columns(declared, source.columns)
     types = {column: declared.get(names.get(column, column)) for column in source.columns}
     batches = typed_batches(source, {column: _kind(kind) for column, kind in types.items()}, hints)
-    first = next(batches)
+    first = next(batches)  # most faults show here, before an embedded database is created
+    engine = open_database(config, create=True)
+    if if_exists == "fail" and _declared_types(engine, table):
+        raise InputError(f'Table "{table}" already exists. Add --replace to overwrite it, or --append to add to it.')
     fitting = (_fitted(path, batch, types).rename(columns=names) for batch in chain([first], batches))
     rows = write_table(engine, table, fitting, if_exists)
     typer.echo(f"Imported {rows:,} {'row' if rows == 1 else 'rows'} into {describe_table(engine, table)}.")
@@ -41,15 +43,11 @@ def import_file(config: Path, path: Path, table: str, if_exists: IfExists, sheet
         typer.echo(f"When all your tables are in, write the settings with: shelfcast init{option}")
 
 
-def _declared_types(engine: Engine, table: str, if_exists: IfExists) -> dict[str, sql.TypeEngine]:
-    """The columns of the table to append to. A table that is in the way is refused before the file is read."""
+def _declared_types(engine: Engine, table: str) -> dict[str, sql.TypeEngine]:
+    """The table's columns, if it exists."""
     with explained(f'Table "{table}"'), engine.connect() as connection:
         existing = find_table(inspect(connection), table)
-        if existing and if_exists == "fail":
-            raise InputError(
-                f'Table "{table}" already exists. Add --replace to overwrite it, or --append to add to it.'
-            )
-        return dict(table_columns(connection, existing)) if existing and if_exists == "append" else {}
+        return dict(table_columns(connection, existing)) if existing else {}
 
 
 def _kind(declared: sql.TypeEngine | None) -> Kind:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -11,10 +11,10 @@ from pathlib import Path
 import pandas as pd
 import typer
 
-from shelfcast.errors import InputError, suggestion
+from shelfcast.errors import InputError
 from shelfcast.explain import drivers
 from shelfcast.files import Hints, Kind, blaming, match_columns, open_file, typed_batches, write_file
-from shelfcast.manifest import Input, Manifest
+from shelfcast.manifest import Input
 from shelfcast.model import Model
 
 Batches = Generator[pd.DataFrame, None, None]
@@ -52,7 +52,7 @@ class ScoreJob:
 def score_rows(job: ScoreJob) -> None:
     _protect_input(job)
     model = Model.load(_model_path(job))
-    rows = _file_rows(job.input_file, job, model.manifest) if job.input_file else _database_rows(job, model.manifest)
+    rows = _file_rows(job.input_file, job, model) if job.input_file else _database_rows(job, model)
     with closing(_one_ahead(_answers(job, model, _one_ahead(rows)))) as answers:
         count, place = (write_file(job.out, answers), str(job.out)) if job.out else _write_to_table(job, answers)
     version = f"{model.manifest.model} {model.manifest.version}"
@@ -82,40 +82,38 @@ def _model_path(job: ScoreJob) -> Path:
     raise InputError(f'The model "{job.model}" has no live version yet. Run `shelfcast train {job.model}` first.')
 
 
-def _needed(job: ScoreJob, manifest: Manifest, present: list[str]) -> dict[str, str]:
+def _needed(job: ScoreJob, model: Model, present: Sequence[str]) -> dict[str, str]:
     """The model's name for each column of the input that it uses."""
+    id_column = model.manifest.id
     with blaming(job.origin):
-        names = match_columns(dict.fromkeys([manifest.id, *(source.column for source in manifest.inputs)]), present)
-        required = dict.fromkeys(source.column for source in manifest.inputs if not source.optional)
-        if missing := [column for column in required if column not in names.values()]:
-            listed = ", ".join(f'"{column}"' for column in missing)
-            spare = [column for column in present if column not in names]
-            advice = suggestion(missing[0], spare) if spare else "Add it, empty if the values are unknown."
-            raise InputError(f"it has no column {listed}, which the model needs. {advice}")
+        names = match_columns(dict.fromkeys([id_column, *(spec.column for spec in model.manifest.inputs)]), present)
+        # Names a missing column before any row is read.
+        model.prepare(pd.DataFrame(columns=[names.get(column, column) for column in present]))
         if not names:
-            raise InputError(f'it has no column "{manifest.id}", nor any other that the model reads. Add it.')
-    if manifest.id not in names.values():
-        log.warning('%s has no column "%s", so only their order ties the answers to its rows.', job.origin, manifest.id)
+            raise InputError(f'it has no column "{id_column}", nor any other that the model reads. Add it.')
+    if id_column not in names.values():
+        log.warning('%s has no column "%s", so only their order ties the answers to its rows.', job.origin, id_column)
     return names
 
 
-def _file_rows(path: Path, job: ScoreJob, manifest: Manifest) -> Batches:
+def _file_rows(path: Path, job: ScoreJob, model: Model) -> Batches:
     table = open_file(path, job.sheet)
-    names = _needed(job, manifest, list(table.columns))
-    kinds: dict[str, Kind] = {source.column: _kind(source) for source in manifest.inputs} | {manifest.id: "verbatim"}
+    names = _needed(job, model, table.columns)
+    kinds = {spec.column: _kind(spec) for spec in model.manifest.inputs}
+    kinds[model.manifest.id] = "verbatim"
     for batch in typed_batches(table, {column: kinds[name] for column, name in names.items()}, job.hints):
         yield batch.rename(columns=names)
 
 
-def _kind(source: Input) -> Kind:
-    if source.key:
+def _kind(spec: Input) -> Kind:
+    if spec.key:
         return "verbatim"
-    if source.kind == "number" or source.kind == "date":
-        return source.kind
-    return "any" if source.numeric else "text" if source.kind == "photo" else "verbatim"
+    if spec.kind == "number" or spec.kind == "date":
+        return spec.kind
+    return "any" if spec.numeric else "text" if spec.kind == "photo" else "verbatim"
 
 
-def _database_rows(job: ScoreJob, manifest: Manifest) -> Batches:
+def _database_rows(job: ScoreJob, model: Model) -> Batches:
     from sqlalchemy import select
 
     from shelfcast.database import explained, read_batches, selectable
@@ -125,10 +123,10 @@ def _database_rows(job: ScoreJob, manifest: Manifest) -> Batches:
     engine = open_database(job.config)
     option = "--table" if job.table else "--query"
     clause = selectable(engine, Source(table=job.table or None, query=job.query or None), option)
-    names = _needed(job, manifest, list(clause.c.keys()))
+    names = _needed(job, model, clause.c.keys())
     done = 0
-    with explained(job.origin), closing(read_batches(engine, select(*(clause.c[name] for name in names)))) as batches:
-        for batch in batches:
+    with explained(job.origin):
+        for batch in read_batches(engine, select(*(clause.c[name] for name in names))):
             yield batch.rename(columns=names).set_axis(range(done + 1, done + len(batch) + 1))
             done += len(batch)
 

@@ -169,9 +169,9 @@ def test_one_column_settles_another(load, stored):
         ("1.234", {"--decimal-comma": 1234, "--decimal-point": 1.234}),
     ],
 )
-def test_an_ambiguous_column_is_refused_until_an_option_settles_it(load, stored, cell, meanings):
+def test_an_ambiguous_column_is_refused_until_an_option_settles_it(load, stored, tmp_path, cell, meanings):
     result = load(f"name;x\nMug;{cell}\n")
-    assert result.status == 2
+    assert (result.status, (tmp_path / "shop.db").exists()) == (2, False)
     assert all(word in result.err for word in ("t.csv", '"x", row 2', cell, *meanings))
     for option, meaning in meanings.items():
         assert load(None, option, "--replace").status == 0
@@ -190,6 +190,7 @@ def test_a_column_that_is_nearly_numbers_stays_text_and_says_why(load, stored, c
 
 BROKEN = {
     "row 4 has 6 cells": ("t.csv", CLEAN.replace("Rug", "Rug, red")),
+    "row 3 has 3 cells": ("t.csv", "sku,name\na,Cup\nb,Mug, red\n"),
     "row 4 has 2 cells": ("t.csv", CLEAN[: CLEAN.index("Rug") + 2]),
     "row 2 has a stray or unclosed quote": ("t.csv", 'sku,name\na,"Big mug\nb,Cup\nc,Jug\n'),
     "row 3 has a stray": ("t.csv", 'sku,name,n\na,Cup,1\nb,"Big mug,2\nc,"Jug,3\n'),
@@ -229,7 +230,7 @@ def test_replace_and_append_on_each_database(load, database_url, tmp_path):
     assert load(CLEAN, env=env).status == 0
     refused = load(CLEAN, env=env)
     assert (refused.status, "--replace" in refused.err, "--append" in refused.err) == (2, True, True)
-    assert load("Launched On,SKU,name,price\n45296,7,1.50,3\n", "--append", env=env).status == 0
+    assert load("Launched On,SKU,name,price,stock\n45296,7,1.50,3,NULL\n", "--append", env=env).status == 0
     assert rows() == [*ROWS, ("7", "1.50", 3.0, None, "2024-01-05")]
     for wrong in ("sku,stock\na,many\n", "sku,stock\na,007\n", "sku,colour\na,red\n", "sku,launched_on\na,soon\n"):
         assert load(wrong, "--append", env=env).status == 2

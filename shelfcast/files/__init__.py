@@ -7,14 +7,4 @@ from shelfcast.files.survey import Kind
 from shelfcast.files.table import blaming
 from shelfcast.files.writing import write_file
 
-__all__ = [
-    "NO_HINTS",
-    "Hints",
-    "Kind",
-    "blaming",
-    "match_columns",
-    "open_file",
-    "read_file",
-    "typed_batches",
-    "write_file",
-]
+__all__ = ["Hints", "Kind", "blaming", "match_columns", "open_file", "read_file", "typed_batches", "write_file"]

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
@@ -42,9 +43,11 @@ def find_header(top: Sequence[Row]) -> Header:
     """The first row that is wordy enough: titles, export details and group headings fill only a few cells."""
     require_few_columns(max(map(len, top), default=0))
     words = [len({cell for cell in row if _LETTER.search(cell)}) for row in top]
-    if not (most := max(words, default=0)):
+    widths = Counter(map(len, top))  # a row as wide as no other has slipped, and must not outbid the header
+    regular = [count for count, row in zip(words, top, strict=True) if widths[len(row)] > 1]
+    if not (most := max(regular, default=0) or max(words, default=0)):
         raise InputError("it has no header. Give it a first row that names the columns.")
-    place = next(place for place, count in enumerate(words) if count == most or count > max(2, most / 2))
+    place = next(place for place, count in enumerate(words) if count >= most or count > max(2, most / 2))
     names = [" ".join(cell.split()) for cell in top[place]]
     if re.search(r"[\x00-\x08]", "".join(names)):
         raise InputError('its header is not plain text. Save it as "CSV UTF-8", or give it the ending of its format.')
@@ -53,7 +56,7 @@ def find_header(top: Sequence[Row]) -> Header:
             raise InputError(f'row {place + 1} holds "{name}" where a column\'s name belongs. Add a header row.')
     used = {at for row in top[place + 1 :] for at, cell in enumerate(row) if cell.strip()}
     names = [name or f"column_{at + 1}" * (at in used) for at, name in enumerate(names)]
-    return Header(place + 1, _distinct(names), any(words[:place]))
+    return Header(place + 1, tuple(names), any(words[:place]))
 
 
 def grid_table(path: Path, header: Header, body: Callable[[], Iterable[list[pa.Array]]]) -> FileTable:
@@ -76,15 +79,6 @@ def grid_table(path: Path, header: Header, body: Callable[[], Iterable[list[pa.A
 
 def as_columns(rows: Sequence[Row]) -> list[pa.Array]:
     return [pa.array([cell or None for cell in cells], TEXT) for cells in zip(*rows, strict=True)]
-
-
-def _distinct(names: Sequence[str]) -> tuple[str, ...]:
-    seen = set()
-    for name in filter(None, names):
-        if name.casefold() in seen:
-            raise InputError(f'two columns are named "{name}". Rename or remove one.')
-        seen.add(name.casefold())
-    return tuple(names)
 
 
 def _frames(header: Header, body: Iterable[list[pa.Array]]) -> Iterator[pd.DataFrame]:

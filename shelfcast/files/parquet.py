@@ -30,7 +30,7 @@ def _opened(path: Path) -> Iterator[ParquetFile]:
     with path.open("rb") as source:
         try:
             yield ParquetFile(source, pre_buffer=False, buffer_size=1 << 20)
-        except (pa.ArrowException, OSError) as error:
+        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             reason = str(error).partition("\n")[0].rstrip(". ")
             raise InputError(f"it cannot be read as Parquet ({reason}). Export it again.") from None
 

@@ -105,7 +105,7 @@ def number_spellings(hints: Hints, stored_as_numbers: bool) -> list[Spelling]:
 def date_spellings(hints: Hints, expected: bool) -> list[Spelling]:
     """Only where a date is `expected` do bare numbers and two-digit years count: else they are sizes or codes."""
     return [
-        Spelling("date", option, (DAY, MOMENT, ZONED), partial(_moment, day_first, expected))
+        Spelling("date", option, (DAY, MOMENT, ZONED), partial(_moment, bool(day_first), expected))
         for day_first, option in DATE_OPTIONS.items()
         if hints.day_first in (None, day_first)
     ]

@@ -27,7 +27,8 @@ DATE_NAME = r"(?!.*to_date)((.*_)?(date|datetime|timestamp)(_.*)?|.*_(at|on)|cre
 _LIKE_A_CODE = r"^(0[0-9xX]|\+\d{7}|-?\d{19})"
 _INTEGER_CODE = r"^(0|[1-9]\d{0,17}|[1-9]\d{0,14}\.0)$"
 _PLACEHOLDERS = pa.array([form for word in PLACEHOLDERS for form in (word, word.lower(), word.upper())], TEXT)
-_NARROWEST_FIRST = (pa.null(), TRUTH, WHOLE, FRACTION, DAY, MOMENT, ZONED)
+_NARROWEST = {"truth": TRUTH, "number": WHOLE, "date": DAY}
+_WIDENING = (pa.null(), TRUTH, WHOLE, FRACTION, DAY, MOMENT, ZONED)
 _PANDAS_TYPES = {
     TRUTH: pd.BooleanDtype(),
     WHOLE: pd.Int64Dtype(),
@@ -70,7 +71,7 @@ class Trial:
     """How one spelling has fared on a column so far."""
 
     spelling: Spelling
-    type: pa.DataType = field(default_factory=pa.null)
+    type: pa.DataType
     misfits: Tally = field(default_factory=Tally)
     disputed: Tally = field(default_factory=Tally)
     """Cells that its rival spelling reads too, but as another value."""
@@ -86,7 +87,7 @@ class Survey:
         dates = spellings.date_spellings(hints, dated)
         numbers = spellings.number_spellings(hints, name in table.stored_fractions) + spellings.truth_spellings()
         likeliest_first = {"number": numbers, "date": dates, "any": dates + numbers if dated else numbers + dates}
-        self.trials = [Trial(spelling) for spelling in likeliest_first.get(kind, [])]
+        self.trials = [Trial(spelling, _NARROWEST[spelling.kind]) for spelling in likeliest_first.get(kind, [])]
         self.filled = 0
         self.placeholders = Tally()
         self.currencies: set[str] = set()
@@ -120,8 +121,11 @@ class Survey:
 
     def reading(self, shown: set[str], told: set[str]) -> Reading:
         """The verdict, given the spellings that the file shows and that the user named."""
-        if not self.trials or (self.kind == "any" and not self.filled):
+        if not self.trials:
             return Reading()
+        if self.kind == "any" and not self.filled:  # "NA" may be a region, but "NULL" is a database's own word
+            is_null = self.placeholders.first.isin(["NULL", "\\N"]).any()
+            return Reading(self.trials[0].spelling if is_null else None)
         if obstacle := self._obstacle(shown):
             if self.kind != "any":
                 raise obstacle
@@ -186,7 +190,7 @@ class Survey:
 
 
 def _wider(one: pa.DataType, other: pa.DataType) -> pa.DataType:
-    return max(one, other, key=_NARROWEST_FIRST.index)
+    return max(one, other, key=_WIDENING.index)
 
 
 def _trimmed(column: pd.Series) -> pa.Array:

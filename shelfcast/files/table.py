@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
 from shelfcast.errors import InputError
 from shelfcast.values import TEXT
@@ -32,6 +33,11 @@ class FileTable:
 
     def __post_init__(self) -> None:
         require_few_columns(len(self.columns))
+        seen = set()
+        for name in self.columns:
+            if name.casefold() in seen:
+                raise InputError(f'two columns are named "{name}". Rename or remove one.')
+            seen.add(name.casefold())
 
 
 def require_few_columns(count: int) -> None:
@@ -44,7 +50,7 @@ def require_short_line(line: str | bytes) -> None:
         raise InputError(f"a line is longer than the limit of {MAX_LINE >> 20} MB. Save it with one row a line.")
 
 
-def text_frame(columns: dict[str, pa.Array], row_numbers: Sequence[int]) -> pd.DataFrame:
+def text_frame(columns: dict[str, pa.Array], row_numbers: ArrayLike) -> pd.DataFrame:
     return pa.table({name: cells.cast(TEXT) for name, cells in columns.items()}).to_pandas().set_axis(row_numbers)
 
 

@@ -93,7 +93,10 @@ def _without_bytes(array: pa.ChunkedArray) -> pa.Array:
 
 
 def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
-    return zip(*(_without_bytes(array).to_pylist() for array in table.columns), strict=True)
+    try:
+        return zip(*(_without_bytes(array).to_pylist() for array in table.columns), strict=True)
+    except OverflowError:
+        raise InputError("A date lies outside the years 1 to 9999. Correct it, or write .csv or .parquet.") from None
 
 
 def _write_delimited(separator: str, file: BinaryIO, tables: Tables) -> None:
