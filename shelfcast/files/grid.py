@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache
 from itertools import chain, pairwise
 from pathlib import Path
 
@@ -89,11 +89,11 @@ def _frames(header: Header, body: Iterable[list[pa.Array]]) -> Iterator[pd.DataF
         for at, (name, cells) in enumerate(zip(header.names, columns, strict=True)):
             if not name and len(stray := row_numbers[~_blank(cells)]):
                 raise InputError(f"row {stray[0]} has a value in column {at + 1}, which has no name. Name the column.")
-        frame = text_frame(
-            {name: cells for name, cells in zip(header.names, columns, strict=True) if name}, row_numbers
-        )
-        empty = reduce(lambda so_far, cells: so_far & _blank(cells) if so_far.any() else so_far, columns, np.True_)
-        yield frame[~empty] if empty.any() else frame
+        named = {name: cells for name, cells in zip(header.names, columns, strict=True) if name}
+        frame = text_frame(named, row_numbers)
+        if _blank(columns[0]).any():
+            frame = frame[~np.all([_blank(cells) for cells in columns], axis=0)]
+        yield frame
 
 
 def _blank(cells: pa.Array) -> np.ndarray:
