@@ -8,8 +8,18 @@ import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
 from exporter.bags import Bags, salts
-from exporter.graph import count_up, evaluate_texts, like, look_up, positions, previous
-from exporter.graph import random_codes, running_total, steps, take
+from exporter.graph import (
+    count_up,
+    evaluate_texts,
+    like,
+    look_up,
+    positions,
+    previous,
+    random_codes,
+    running_total,
+    steps,
+    take,
+)
 from exporter.letters import PLACEHOLDERS, ROW_END, fold
 
 _LEVEL_MARKS = "/>|"
@@ -23,6 +33,12 @@ def encode(columns: Sequence[Var], fields: Sequence[int], rows: Var, all_numeric
     is_value = look_up(hashes, _placeholders(), np.zeros_like(_placeholders()), default=1)
     keys = op.add(op.mul(hashes, is_value), take(salts(fields, rows), cells))
     return Bags(keys, steps(op.add(lasts, op.const(1))), tuple(fields), damping=(0.0,) * len(fields))
+
+
+def hash_values(utf8: Var) -> Var:
+    """One hash for each row's whole value."""
+    hashes, _, lasts = _hash_levels(fold(utf8, keep_spaces=False))
+    return take(hashes, lasts)
 
 
 def _hash_levels(letters: Var) -> tuple[Var, Var, Var]:
@@ -44,4 +60,4 @@ def _hash_levels(letters: Var) -> tuple[Var, Var, Var]:
 
 @cache
 def _placeholders() -> np.ndarray:
-    return np.unique(evaluate_texts(lambda utf8: _hash_levels(fold(utf8, keep_spaces=False))[0], PLACEHOLDERS))
+    return np.unique(evaluate_texts(hash_values, PLACEHOLDERS))

@@ -2,18 +2,16 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import spox
 import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
 from exporter import bags, category, dates, numbers, quantities, text, words
 from exporter.bags import Bags, Tokens
-from exporter.graph import evaluate, like, positions
+from exporter.graph import argument, evaluate, like, positions, spread_rows, take_rows
 from shelfcast.manifest import Input
 from shelfcast.runtime import Prepared
 
@@ -27,7 +25,7 @@ MIN_QUANTITY_SHARE = 0.01
 @dataclass(frozen=True)
 class Front:
     arguments: Mapping[str, Var]
-    """The graph's inputs. A photo enters as its embedding, NaN where there is none."""
+    """The graph's inputs. A photo enters as its embedding."""
     numbers: Var
     ramps: Var
     tokens: Tokens
@@ -59,9 +57,9 @@ class _Reading:
 
 def fit_front(inputs: Sequence[Input], prepared: Prepared, seasonal: Collection[str], sequences: bool) -> Front:
     """Fits an encoder to each column. `seasonal` names the dates whose season counts."""
-    arguments = {spec.name: argument(prepared[spec.name]) for spec in inputs}
+    arguments = {name: argument(prepared[name]) for spec in inputs for name in (spec.name, spec.flag) if name}
     sample = _sample({name: prepared[name] for name in arguments})
-    rows = row_count(min(arguments.values(), key=_is_bytes))
+    rows = _row_count(min(arguments.values(), key=_is_bytes))
     fields = {name: field for field, name in enumerate(arguments, 1)}
     all_bags: list[Bags] = []
     values = _numbers_and_dates(inputs, arguments, seasonal)
@@ -88,7 +86,7 @@ def fit_front(inputs: Sequence[Input], prepared: Prepared, seasonal: Collection[
     encoded = numbers.encode(chosen, seen[useful], rows=len(prepared[inputs[0].name]))
 
     in_order = [*reading.short, *reading.long] if sequences else []
-    photo = next((spec.name for spec in inputs if spec.kind == "photo"), None)
+    photo = next((spec for spec in inputs if spec.kind == "photo"), None)
     return Front(
         arguments,
         encoded.plain,
@@ -96,18 +94,13 @@ def fit_front(inputs: Sequence[Input], prepared: Prepared, seasonal: Collection[
         tokens,
         op.add(tokens.novelty, encoded.novelty),
         tuple(text.sequence(split, tokens.ids, n, _length(sample[name]), rows) for n, name in enumerate(in_order)),
-        None if photo is None else numbers.standardise(arguments[photo], sample[photo]),
+        numbers.standardise(arguments[photo.name], arguments[photo.flag], sample[photo.name])
+        if photo and photo.flag
+        else None,
     )
 
 
-def argument(prepared: Any) -> Var:
-    """The input that takes such an array."""
-    if isinstance(prepared, pa.Array):
-        return spox.argument(spox.Tensor(np.uint8, (None,)))
-    return spox.argument(spox.Tensor(prepared.dtype, ("rows", *prepared.shape[1:])))
-
-
-def row_count(tensor: Var) -> Var:
+def _row_count(tensor: Var) -> Var:
     return op.shape(positions(op.equal(tensor, like(tensor, 0))) if _is_bytes(tensor) else tensor, end=1)
 
 
@@ -117,10 +110,7 @@ def _is_bytes(tensor: Var) -> bool:
 
 def _sample(prepared: Prepared) -> Prepared:
     count = len(next(iter(prepared.values())))
-    if count <= FIT_ROWS:
-        return prepared
-    rows = np.linspace(0, count - 1, FIT_ROWS).astype(np.int64)
-    return {name: array.take(rows) if isinstance(array, pa.Array) else array[rows] for name, array in prepared.items()}
+    return prepared if count <= FIT_ROWS else take_rows(prepared, spread_rows(count, FIT_ROWS))
 
 
 def _numbers_and_dates(inputs: Sequence[Input], arguments: Mapping[str, Var], seasonal: Collection[str]) -> list[Var]:
@@ -136,7 +126,9 @@ def _choose_reading(inputs: Sequence[Input], sample: Prepared) -> _Reading:
     return _Reading(
         short=[name for name, size in sizes.items() if size <= SHORT_TEXT_BYTES],
         long=[name for name, size in sizes.items() if size > SHORT_TEXT_BYTES],
-        categories=[spec.name for spec in inputs if spec.kind == "category" and _has_more_to_say(spec, sample[spec.name])],
+        categories=[
+            spec.name for spec in inputs if spec.kind == "category" and _has_more_to_say(spec, sample[spec.name])
+        ],
     )
 
 

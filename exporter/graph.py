@@ -88,8 +88,30 @@ def evaluate(inputs: Mapping[str, Var], outputs: Mapping[str, Var], prepared: Pr
         yield dict(zip(outputs, batch, strict=True))
 
 
-def evaluate_texts(encoder: Callable[[Var], Var], texts: Sequence[str]) -> np.ndarray:
+def evaluate_texts(encoder: Callable[[Var], Var], texts: Sequence[str] | pa.Array) -> np.ndarray:
     """What an encoder makes of some fixed texts, so that no hash is ever computed outside the graph."""
-    utf8 = spox.argument(spox.Tensor(np.uint8, (None,)))
-    batches = evaluate({"texts": utf8}, {"codes": encoder(utf8)}, {"texts": pa.array(texts, pa.large_string())})
-    return np.concatenate([batch["codes"] for batch in batches])
+    utf8 = pa.array(texts, pa.large_string())
+    return evaluate_whole(lambda inputs: {"codes": encoder(inputs["texts"])}, {"texts": utf8})["codes"]
+
+
+def argument(prepared: Any) -> Var:
+    """The input that takes such an array."""
+    if isinstance(prepared, pa.Array):
+        return spox.argument(spox.Tensor(np.uint8, (None,)))
+    return spox.argument(spox.Tensor(prepared.dtype, ("rows", *prepared.shape[1:])))
+
+
+def spread_rows(count: int, most: int) -> np.ndarray:
+    """Up to `most` rows, evenly spread."""
+    return np.linspace(0, count - 1, min(count, most)).astype(np.int64)
+
+
+def take_rows(prepared: Prepared, rows: np.ndarray) -> Prepared:
+    return {name: array.take(rows) if isinstance(array, pa.Array) else array[rows] for name, array in prepared.items()}
+
+
+def evaluate_whole(graph: Callable[[Mapping[str, Var]], Mapping[str, Var]], arrays: Prepared) -> dict[str, np.ndarray]:
+    """Applies a piece of graph to arrays, and joins the batches of each output."""
+    arguments = {name: argument(array) for name, array in arrays.items()}
+    batches = list(evaluate(arguments, graph(arguments), arrays))
+    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}

@@ -11,7 +11,7 @@ import numpy as np
 import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
-from exporter.graph import like
+from exporter.graph import column, like
 
 MAX_RAMPS = 16
 ROWS_PER_RAMP = 100
@@ -81,7 +81,7 @@ def _ramps(filled: Var, sources: np.ndarray, edges: list[np.ndarray]) -> Var:
     return op.sub(op.clip(rising, like(filled, 0), like(filled, 1)), like(filled, means))
 
 
-def standardise(embedding: Var, sample: np.ndarray) -> Var:
+def standardise(embedding: Var, has_photo: Var, sample: np.ndarray) -> Var:
     """A photo's embedding with a length of about 1, and 0 where the photo is missing."""
     present = sample[~np.isnan(sample[:, 0])]
     present = present if len(present) else np.zeros_like(sample[:1])
@@ -89,4 +89,4 @@ def standardise(embedding: Var, sample: np.ndarray) -> Var:
     # The floor keeps a feature that hardly varies from magnifying the noise of a decoder.
     scales = 1 / (np.maximum(spreads, 0.25 * np.median(spreads) + 1e-3) * np.sqrt(sample.shape[1]))
     scaled = op.mul(op.sub(embedding, like(embedding, present.mean(axis=0))), like(embedding, scales))
-    return op.where(op.isnan(scaled), like(embedding, 0), scaled)
+    return op.where(column(has_photo), scaled, like(embedding, 0))

@@ -73,7 +73,9 @@ def _find_unit(hashes: Var, places: Var) -> Var:
 
 def _read_numbers(letters: Var, stops: Var) -> Var:
     """The decimal number that ends at each stop, read from its last digit backwards."""
-    window = op.gather(op.pad(letters, op.const([_DIGITS, 0])), op.add(column(stops), op.const(np.arange(_DIGITS)[::-1])))
+    window = op.gather(
+        op.pad(letters, op.const([_DIGITS, 0])), op.add(column(stops), op.const(np.arange(_DIGITS)[::-1]))
+    )
     signs = op.min([window, like(window, 127)])
     ascii_codes = np.arange(128)
 

@@ -100,7 +100,9 @@ def _kinds() -> np.ndarray:
 
 def _kind(character: str) -> Kind:
     category = unicodedata.category(character)
-    unspaced = category == "Lo" and (unicodedata.east_asian_width(character) == "W" or "\u0e00" <= character <= "\u0eff")
+    unspaced = category == "Lo" and (
+        unicodedata.east_asian_width(character) == "W" or "\u0e00" <= character <= "\u0eff"
+    )
     if unspaced or character in _TELLING_MARKS or category in ("So", "Sc"):
         return Kind.SINGLE
     if "0" <= character <= "9":

@@ -19,7 +19,11 @@ TOLERANCE = 1e-3
 
 def record(model: Model, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     answers = _answers(model, rows)
-    return {"format": FORMAT, "rows": rows, "answers": answers.astype(object).where(answers.notna(), None).to_dict("records")}
+    return {
+        "format": FORMAT,
+        "rows": rows,
+        "answers": answers.astype(object).where(answers.notna(), None).to_dict("records"),
+    }
 
 
 def verify(version_folder: Path) -> None:

@@ -46,7 +46,9 @@ def wape(holdout: pd.DataFrame, column: str = "prediction") -> float | None:
 def chance_of_reaching(holdout: pd.DataFrame) -> np.ndarray:
     """How likely each forecast found a demand of `actual` or more, taking its range as log-normal."""
     middle = (np.log1p(holdout["low"].to_numpy(np.float64)) + np.log1p(holdout["high"].to_numpy(np.float64))) / 2
-    return np.maximum(special.ndtr((middle - np.log1p(holdout["actual"].to_numpy(np.float64))) / _spreads(holdout)), 1e-9)
+    return np.maximum(
+        special.ndtr((middle - np.log1p(holdout["actual"].to_numpy(np.float64))) / _spreads(holdout)), 1e-9
+    )
 
 
 def coverage(holdout: pd.DataFrame) -> float:

@@ -13,7 +13,7 @@ from shelfcast import store
 from shelfcast.columns import find_column, prepare_columns
 from shelfcast.errors import InputError
 from shelfcast.manifest import Input, Manifest, read_manifest
-from shelfcast.runtime import Prepared, open_session, run_batches
+from shelfcast.runtime import BATCH_ROWS, Prepared, open_session, run_batches
 
 if TYPE_CHECKING:
     from shelfcast.embeddings import Embedder
@@ -24,9 +24,9 @@ _UNREADABLE = (failures.InvalidProtobuf, failures.InvalidGraph, failures.Invalid
 class Model:
     """Scores DataFrames. Any number of threads may share one."""
 
-    def __init__(self, content: bytes, origin: str = "The model") -> None:
+    def __init__(self, content: bytes, origin: str = "The model", threads: int = 1) -> None:
         try:
-            self._session = open_session(content)
+            self._session = open_session(content, threads)
         except _UNREADABLE:
             raise InputError(f"{origin} is damaged, or is no ONNX file. Copy it again, or train anew.") from None
         self.manifest: Manifest = read_manifest(self._session.get_modelmeta().custom_metadata_map, origin)
@@ -34,7 +34,7 @@ class Model:
         self._embedder: Embedder | None = None
         self._photo = next((spec for spec in self.manifest.inputs if spec.kind == "photo"), None)
         if self._photo:
-            self._embedder, self._session = _cut_at_embedding(content, self.manifest, self._photo)
+            self._embedder, self._session = _cut_at_embedding(content, self.manifest, self._photo, threads)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":
@@ -61,10 +61,10 @@ class Model:
         embed = None if embedder is None else lambda photos: embedder.embed(photos, Path(photo_folder))
         return prepare_columns(frame, self.manifest.inputs, embed)
 
-    def answer(self, prepared: Prepared) -> dict[str, np.ndarray]:
-        return dict(zip(self.manifest.outputs, self._run(prepared), strict=True))
+    def answer(self, prepared: Prepared, batch_rows: int = BATCH_ROWS) -> dict[str, np.ndarray]:
+        return dict(zip(self.manifest.outputs, self._run(prepared, batch_rows), strict=True))
 
-    def _run(self, prepared: Prepared) -> np.ndarray:
+    def _run(self, prepared: Prepared, batch_rows: int = BATCH_ROWS) -> np.ndarray:
         """`float64[outputs, rows]`."""
         if not len(next(iter(prepared.values()))):
             return np.empty((len(self._columns), 0))
@@ -72,10 +72,12 @@ class Model:
             prepared = dict(prepared)
             prepared[self.manifest.embedding.name] = embeddings = prepared.pop(self._photo.name)
             prepared[str(self._photo.flag)] = ~np.isnan(embeddings[:, 0])
-        return np.concatenate(list(run_batches(self._session, self.manifest.outputs, prepared)), axis=1)
+        return np.concatenate(list(run_batches(self._session, self.manifest.outputs, prepared, batch_rows)), axis=1)
 
 
-def _cut_at_embedding(content: bytes, manifest: Manifest, photo: Input) -> tuple["Embedder", InferenceSession]:
+def _cut_at_embedding(
+    content: bytes, manifest: Manifest, photo: Input, threads: int
+) -> tuple["Embedder", InferenceSession]:
     """The backbone and the rest, apart, so that a photo's embedding can be cached."""
     import onnx.utils
 
@@ -86,4 +88,4 @@ def _cut_at_embedding(content: bytes, manifest: Manifest, photo: Input) -> tuple
     backbone = parts.extract_model([photo.name], [manifest.embedding.name])
     others = [spec.flag or spec.name for spec in manifest.inputs]
     rest = parts.extract_model([*others, manifest.embedding.name], list(manifest.outputs))
-    return Embedder(backbone.SerializeToString(), manifest.embedding), open_session(rest.SerializeToString())
+    return Embedder(backbone.SerializeToString(), manifest.embedding), open_session(rest.SerializeToString(), threads)

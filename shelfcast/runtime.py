@@ -65,7 +65,7 @@ def run_batches(
 
 
 def _batch_bounds(packed: Mapping[str, Any], count: int, rows: int) -> list[int]:
-    load = np.arange(count) / rows
+    load = (np.arange(count) + 0.5) / rows
     for array in packed.values():
         if isinstance(array, _Bytes):
             load += array.offsets[:-1] / BATCH_BYTES

@@ -30,7 +30,8 @@ DayFirst = Annotated[
     bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024, if the file does not show it.")
 ]
 DecimalComma = Annotated[
-    bool | None, typer.Option("--decimal-comma/--decimal-point", help="How to read 1,234, if the file does not show it.")
+    bool | None,
+    typer.Option("--decimal-comma/--decimal-point", help="How to read 1,234, if the file does not show it."),
 ]
 
 

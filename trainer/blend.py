@@ -1,0 +1,122 @@
+"""Weighs the learners by their held-out forecasts, and refits the chosen ones on all rows."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+import spox.opset.ai.onnx.v18 as op
+from scipy.optimize import nnls
+from spox import Var
+
+from exporter.features import Features
+from exporter.front import Front
+from exporter.graph import column, like
+from trainer.learner import Fitted
+from trainer.target import Target
+from trainer.trials import SIDE_BY_SIDE, Trials
+
+WORTHWHILE_GAIN = 0.002
+"""The share of the loss that a learner must save to be worth its time in scoring."""
+MOST_WEIGHT = 1.2
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A forecast is the average, plus each learner's step from it, plus each photo learner's step from the linear one.
+
+    So a row without a photo is scored from the rest alone.
+    """
+
+    attributes: Mapping[str, float]
+    photos: Mapping[str, float]
+
+    @property
+    def is_baseline(self) -> bool:
+        return not self.attributes and not self.photos
+
+    @property
+    def needed(self) -> list[str]:
+        return list(dict.fromkeys([*self.attributes, *self.photos, *(["linear"] if self.photos else [])]))
+
+    def combine(self, average: np.ndarray, forecasts: Mapping[str, np.ndarray], has_photo: np.ndarray) -> np.ndarray:
+        steps = [weight * (forecasts[name] - average) for name, weight in self.attributes.items()]
+        steps += [w * (forecasts[name] - forecasts["linear"]) * has_photo[:, None] for name, w in self.photos.items()]
+        return sum(steps, np.zeros((len(has_photo), 1)) + average).astype(np.float32)
+
+
+def choose_weights(trials: Trials, held: Target, learners: tuple[str, ...], has_photo: np.ndarray) -> Weights:
+    """No weights at all, unless they beat the constant by more than chance would."""
+    forecasts = trials.forecasts
+    attributes = _weigh({name: forecasts[name] - trials.constant for name in learners}, trials.constant, held)
+    blended = Weights(attributes, {}).combine(trials.constant, forecasts, has_photo)
+    of_photos = [name for name, entrant in trials.entrants.items() if entrant.sees_photo]
+    photos = _weigh(
+        {name: (forecasts[name] - forecasts["linear"]) * has_photo[:, None] for name in of_photos}, blended, held
+    )
+    return Weights(attributes, photos)
+
+
+def _weigh(steps: dict[str, np.ndarray], start: np.ndarray, held: Target) -> dict[str, float]:
+    def solve(names: list[str]) -> tuple[np.ndarray, dict[str, float]]:
+        matrix, forecast = np.column_stack([steps[name].ravel() for name in names]), start
+        for _ in range(15 if held.is_censored else 1):
+            weights = nnls(matrix, (held.completed(forecast) - start).ravel())[0]
+            weights *= MOST_WEIGHT / max(weights.sum(), MOST_WEIGHT)
+            forecast = start + (matrix @ weights).reshape(start.shape)
+        return held.losses(forecast), dict(zip(names, weights.tolist(), strict=True))
+
+    if not steps:
+        return {}
+    losses, weights = solve(list(steps))
+    limit = losses.mean() * (1 + WORTHWHILE_GAIN)
+    while len(weights) > 1:
+        fewer = min(
+            (solve([name for name in weights if name != out]) for out in weights), key=lambda one: one[0].mean()
+        )
+        if fewer[0].mean() > limit:
+            break
+        losses, weights = fewer
+    gains = held.losses(start) - losses
+    return weights if gains.mean() > gains.std() / np.sqrt(len(gains)) + 1e-9 else {}
+
+
+@dataclass(frozen=True)
+class Blend:
+    weights: Weights
+    average: np.ndarray
+    learners: Mapping[str, Fitted]
+
+    @classmethod
+    def fit(cls, weights: Weights, trials: Trials, features: Features) -> "Blend":
+        def fit_one(name: str) -> Fitted:
+            own = features if name in weights.photos else features.without_photo()
+            return trials.entrants[name].recipe.fit(own, trials.target, np.arange(len(features)))
+
+        names = weights.needed[::-1]  # the slowest first
+        with ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
+            return cls(weights, trials.target.average(), dict(zip(names, pool.map(fit_one, names), strict=True)))
+
+    def predict(self, features: Features, has_photo: np.ndarray) -> np.ndarray:
+        forecasts = {
+            name: learner.predict(features if name in self.weights.photos else features.without_photo())
+            for name, learner in self.learners.items()
+        }
+        return self.weights.combine(self.average, forecasts, has_photo)
+
+    def fragment(self, front: Front, has_photo: Var | None) -> Var:
+        forecasts = {
+            name: learner.fragment(front if name in self.weights.photos else front.without_photo())
+            for name, learner in self.learners.items()
+        }
+        rest = self.average * (1 - sum(self.weights.attributes.values()))
+        total = like(front.ramps, rest)
+        if not self.weights.attributes:
+            total = op.expand(total, op.shape(front.novelty))
+        for name, weight in self.weights.attributes.items():
+            total = op.add(total, op.mul(forecasts[name], like(total, weight)))
+        for name, weight in self.weights.photos.items():
+            assert has_photo is not None
+            step = op.mul(op.sub(forecasts[name], forecasts["linear"]), like(total, weight))
+            total = op.add(total, op.mul(step, column(op.cast(has_photo, to=np.float32))))
+        return total

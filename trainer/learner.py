@@ -1,0 +1,28 @@
+"""What every learner offers."""
+
+from typing import Protocol
+
+import numpy as np
+from spox import Var
+
+from exporter.features import Features
+from exporter.front import Front
+from trainer.target import Target
+
+
+class Fitted(Protocol):
+    def predict(self, features: Features) -> np.ndarray:
+        """Forecasts shaped like the target's values."""
+
+    def fragment(self, front: Front) -> Var:
+        """The same forecasts, as `float32` in the graph."""
+
+
+class Recipe(Protocol):
+    """A learner with all its settings chosen."""
+
+    def fit(self, features: Features, target: Target, rows: np.ndarray) -> Fitted:
+        """Learns from those rows alone, on one thread, and the same way each time."""
+
+    def seconds(self, features: Features, target: Target) -> float:
+        """About how long fitting all rows takes one core. An estimate, so that plans do not depend on the clock."""

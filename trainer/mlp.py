@@ -1,0 +1,196 @@
+"""Several narrow networks side by side, on one table of token embeddings. Their mean is the forecast."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import spox.opset.ai.onnx.v18 as op
+from spox import Var
+
+from exporter.bags import Table
+from exporter.features import Features
+from exporter.front import Front
+from trainer.gru import Readers
+from trainer.keras_runtime import convert, keras, tf
+from trainer.target import Target
+
+_HIDDEN = 32
+_SHUFFLED_TOGETHER = 32_768
+_WARM_UP_STEPS = 20
+_DECAY = 0.1
+
+
+class _Members:
+    """The Keras layers above the embeddings. Each member has its own slice of the first layer, and its own loss."""
+
+    def __init__(
+        self, recipe: "Networks", dense: int, spread: float, outputs: int, random: np.random.Generator
+    ) -> None:
+        def layer(width: int, deviation: float, activation: str | None = None) -> Any:
+            start = keras.initializers.RandomNormal(stddev=deviation, seed=int(random.integers(2**30)))
+            return keras.layers.Dense(width, activation, kernel_initializer=start)
+
+        self.widths = (recipe.members * recipe.width, dense)
+        self.count = recipe.members
+        embedded, numbers = (keras.Input((width,)) for width in self.widths)
+        first = keras.ops.relu(embedded + layer(self.widths[0], recipe.dense_start / spread)(numbers))
+        hidden = [
+            layer(_HIDDEN, np.sqrt(2 / recipe.width), "relu")(own) for own in keras.ops.split(first, self.count, 1)
+        ]
+        self.model = keras.Model([embedded, numbers], [layer(outputs, np.sqrt(1 / _HIDDEN))(own) for own in hidden])
+
+    def each(self, embedded: Any, dense: Any) -> list[Any]:
+        return tf.nest.flatten(self.model([embedded, dense]))
+
+
+@dataclass(frozen=True)
+class Network:
+    table: Table
+    members: _Members
+    readers: Readers
+    average: np.ndarray
+    scale: float
+    is_rating: bool
+
+    def predict(self, features: Features) -> np.ndarray:
+        dense = tf.concat([features.dense, *self.readers.read(features.sequences)], axis=1)
+        return self._mean(tf.constant(features.tokens @ self.table.weights), dense).numpy()
+
+    def fragment(self, front: Front) -> Var:
+        dense = op.concat([front.dense, *self.readers.fragments(front.sequences)], axis=1)
+        return convert(self._mean, [front.tokens.sum_rows(self.table), dense], self.members.widths)
+
+    def _mean(self, embedded: Any, dense: Any) -> Any:
+        mean = sum(self.members.each(embedded, dense)) * (self.scale / self.members.count) + self.average
+        return tf.sigmoid(mean) if self.is_rating else mean
+
+
+@dataclass(frozen=True)
+class Networks:
+    members: int
+    width: int
+    epochs: int
+    dropout: float
+    """The share of tokens hidden in each pass."""
+    token_rate: float
+    dense_rate: float
+    dense_start: float
+    seed: int
+
+    def seconds(self, features: Features, target: Target) -> float:
+        width, words = self.members * self.width, sum(sequence.size for sequence in features.sequences)
+        work = features.tokens.nnz * (8e-8 + width * 1.5e-9) + features.ramps.size * width * 1e-10 + words * 1.5e-6
+        return 1.5 + self.epochs * (work + len(features) / _batch_rows(len(features)) * 6e-4)
+
+    def fit(self, features: Features, target: Target, rows: np.ndarray) -> Network:
+        random = np.random.default_rng(self.seed)
+        own = target.take(rows)
+        average = own.average().astype(np.float32)
+        if target.is_rating:
+            shares = np.clip(average, 1e-3, 1 - 1e-3)
+            average, scale = np.log(shares / (1 - shares)), 1.0
+        else:
+            scale = float(own.values.std()) or 1.0
+        sample = features.take(rows[:5000])
+        readers = Readers(sample, random)
+        spread = float(np.sqrt(sample.dense.var(axis=0).sum() + 1))
+        members = _Members(self, sample.dense.shape[1] + readers.width, spread, len(average), random)
+        shape = (features.tokens.shape[1], members.widths[0])
+        start = random.standard_normal(shape, np.float32) * np.float32(0.03)
+        table, squares = tf.Variable(start), tf.Variable(tf.fill(shape, 1e-3))
+        step = self._step(table, squares, members, readers, _loss(target, average, scale))
+
+        size = _batch_rows(len(rows))
+        total = self.epochs * -(-len(rows) // size)
+        for count, batch in enumerate(self._batches(features, target, rows, size, random), 1):
+            step(*batch, np.float32(min(count / _WARM_UP_STEPS, 1 - (count - 1) / total)), np.float32(count))
+        learnt = table.numpy()
+        learnt[(learnt == start).all(axis=1)] = 0  # a token that training never met says nothing
+        return Network(Table.quantise(learnt, np.int8), members, readers, average, scale, target.is_rating)
+
+    def _batches(
+        self, features: Features, target: Target, rows: np.ndarray, size: int, random: np.random.Generator
+    ) -> Iterator[tuple[Any, ...]]:
+        for _ in range(self.epochs):
+            order = random.permutation(rows)
+            for chunk in np.split(order, range(_SHUFFLED_TOGETHER, len(order), _SHUFFLED_TOGETHER)):
+                part, values, sold_out = features.take(chunk), target.values[chunk], target.sold_out[chunk, None]
+                tokens, dense, values = part.tokens, part.dense, values.astype(np.float32)
+                tokens.data *= (random.random(tokens.nnz, np.float32) >= self.dropout) / np.float32(1 - self.dropout)
+                tokens.eliminate_zeros()
+                owners = np.repeat(np.arange(len(chunk), dtype=np.int32) % size, np.diff(tokens.indptr))
+                for first in range(0, len(chunk), size):
+                    batch = slice(first, first + size)
+                    held = slice(tokens.indptr[first], tokens.indptr[min(first + size, len(chunk))])
+                    bag = (tokens.indices[held].astype(np.int32), owners[held], tokens.data[held])
+                    yield *bag, dense[batch], [words[batch] for words in part.sequences], values[batch], sold_out[batch]
+
+    def _step(self, table: Any, squares: Any, members: _Members, readers: Readers, loss: Any) -> Any:
+        """One update: Adagrad on the embeddings that the batch touches, and AdamW on the rest."""
+        weights = [weight.value for weight in (*members.model.trainable_variables, *readers.weights)]
+        moments = [[tf.Variable(tf.zeros_like(weight)) for _ in range(2)] for weight in weights]
+
+        @tf.function(autograph=False, input_signature=_batch_signature(members.widths[1] - readers.width, readers))
+        def step(*batch: Any) -> None:
+            ids, owners, counts, dense, sequences, values, sold_out, pace, count = batch
+            touched, places = tf.unique(ids)
+            shape = tf.cast([tf.shape(values)[0], tf.size(touched)], tf.int64)
+            bags = {"a_indices": tf.stack([owners, places], axis=1), "a_values": counts, "a_shape": shape}
+            embedded = tf.raw_ops.SparseTensorDenseMatMul(**bags, b=tf.gather(table, touched))
+            with tf.GradientTape() as tape:
+                tape.watch(embedded)
+                forecasts = members.each(embedded, tf.concat([dense, *readers.read(sequences)], axis=1))
+                total = tf.reduce_sum(loss(tf.stack(forecasts), values, sold_out))
+            of_embedded, *gradients = tape.gradient(total, [embedded, *weights])
+            of_table = tf.raw_ops.SparseTensorDenseMatMul(**bags, b=of_embedded, adjoint_a=True)
+            tf.raw_ops.ResourceSparseApplyAdagrad(
+                var=table.handle, accum=squares.handle, lr=self.token_rate * pace, grad=of_table, indices=touched
+            )
+            rate = self.dense_rate * pace
+            adam = {"beta1": 0.9, "beta2": 0.99, "beta1_power": 0.9**count, "beta2_power": 0.99**count, "epsilon": 1e-7}
+            for weight, gradient, (mean, square) in zip(weights, gradients, moments, strict=True):
+                weight.assign(weight * (1 - _DECAY * rate))
+                handles = {"var": weight.handle, "m": mean.handle, "v": square.handle}
+                tf.raw_ops.ResourceApplyAdam(**handles, **adam, lr=rate, grad=tf.convert_to_tensor(gradient))
+
+        return step
+
+
+def recipes(features: Features, target: Target, seed: int) -> list[Networks]:
+    """Tables of many tokens need few passes and much dropout; tables of numbers need the opposite."""
+    rows = len(features)
+    if features.tokens.nnz < 10 * rows:
+        epochs = int(np.clip(400_000 // rows, 4, 60))
+        narrow = Networks(4, 32, epochs, 0.1, token_rate=0.05, dense_rate=0.01, dense_start=0.5, seed=seed)
+        return [narrow, replace(narrow, members=8, width=64), replace(narrow, epochs=max(epochs // 3, 2))]
+    epochs = int(np.clip(1200 / np.sqrt(rows), 2, 12))
+    usual = Networks(3, 32, epochs, 0.3, token_rate=0.05, dense_rate=0.003, dense_start=0.03, seed=seed)
+    return [usual, replace(usual, token_rate=0.02), replace(usual, epochs=2 * epochs, dropout=0.6)]
+
+
+def _batch_rows(rows: int) -> int:
+    return 32 if rows < 2000 else 128 if rows < 10_000 else 256 if rows < 500_000 else 1024
+
+
+def _batch_signature(dense: int, readers: Readers) -> list[Any]:
+    bag = [tf.TensorSpec((None,), kind) for kind in (tf.int32, tf.int32, tf.float32)]
+    sequences = [tf.TensorSpec((None, length), tf.int64) for length in readers.lengths]
+    wanted = [tf.TensorSpec((None, None), tf.float32), tf.TensorSpec((None, 1), tf.bool)]
+    return [*bag, tf.TensorSpec((None, dense), tf.float32), sequences, *wanted, *[tf.TensorSpec((), tf.float32)] * 2]
+
+
+def _loss(target: Target, average: np.ndarray, scale: float) -> Any:
+    def log_loss(forecasts: Any, values: Any, sold_out: Any) -> Any:
+        logits = forecasts + average
+        return tf.nn.softplus(logits) - logits * values
+
+    def tobit(forecasts: Any, values: Any, sold_out: Any) -> Any:
+        gaps, noise = (values - average) / scale - forecasts, target.noise / scale
+        if target.is_censored:  # as in `Target.completed`
+            bounds = tf.clip_by_value(gaps / noise, -8.0, 8.0)
+            tails = np.sqrt(2 / np.pi) * tf.exp(-(bounds**2) / 2) / tf.math.erfc(bounds / np.sqrt(2))
+            gaps = tf.where(sold_out, tf.maximum(noise * tails, gaps), gaps)
+        return -forecasts * tf.stop_gradient(gaps)  # has the gradient of half the squared gap
+
+    return log_loss if target.is_rating else tobit

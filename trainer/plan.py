@@ -1,0 +1,52 @@
+"""Decides what fits in `time_limit`. From estimates and not the clock, so the same data gives the same model."""
+
+from dataclasses import dataclass
+
+from exporter.features import Features
+from shelfcast.settings import Method, ModelSettings
+from trainer import trees
+from trainer.learner import Recipe
+from trainer.linear import Ridge
+from trainer.target import Target
+
+PLANNED_CORES = 2
+PLANNED_SHARE = 0.6
+"""Of the limit. The rest is for encoding and export, and for slower machines."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    folds: int
+    tunes: bool
+    learners: tuple[Method, ...]
+    """Those that may enter the blend."""
+
+
+def make_plan(features: Features, target: Target, settings: ModelSettings) -> Plan:
+    """The most thorough plan that fits, or else the quickest."""
+    wanted: tuple[Method, ...] = ("linear", "mlp", "trees") if settings.method == "auto" else (settings.method,)
+    plans = [Plan(folds, tunes, wanted) for folds, tunes in ((5, True), (3, True), (3, False), (1, False))]
+    if settings.method == "auto":
+        plans += [Plan(1, False, ("linear", "mlp")), Plan(1, False, ("linear",))]
+    seconds = {
+        learner: [recipe.seconds(features, target) for recipe in recipes(learner, features, target, Ridge(), seed=0)]
+        for learner in {"linear", *wanted}
+    }
+
+    def cost(plan: Plan) -> float:
+        each = [seconds[learner] for learner in {"linear", *plan.learners}]
+        work = sum(sum(own) + plan.folds * max(own) if plan.tunes else (plan.folds + 1) * own[0] for own in each)
+        return work / PLANNED_CORES
+
+    return next((plan for plan in plans if cost(plan) <= PLANNED_SHARE * settings.time_limit), plans[-1])
+
+
+def recipes(learner: Method, features: Features, target: Target, ridge: Ridge, seed: int) -> list[Recipe]:
+    """The settings worth trying, the usual one first."""
+    if learner == "linear":
+        return [*ridge.variants("token_penalty")]
+    if learner == "trees":
+        return [*trees.recipes(features, target, ridge, seed)]
+    from trainer import mlp  # TensorFlow takes seconds to load
+
+    return [*mlp.recipes(features, target, seed)][: 1 if learner == "gru" else None]
