@@ -110,7 +110,7 @@ def _kind(spec: Input) -> Kind:
         return "verbatim"
     if spec.kind == "number" or spec.kind == "date":
         return spec.kind
-    return "any" if spec.numeric else "text" if spec.kind == "photo" else "verbatim"
+    return "numeric" if spec.numeric else "text" if spec.kind == "photo" else "verbatim"
 
 
 def _database_rows(job: ScoreJob, model: Model) -> Batches:

@@ -22,7 +22,7 @@ table = "catalog"
 id = "sku"
 target = "price"
 method = "linear"
-columns = { size = "category", launched_on = "date" }
+columns = { size_code = "category", launched_on = "date" }
 """
 OUTPUTS = ["prediction", "expected", "low", "high"]
 
@@ -37,7 +37,7 @@ def catalog():
         {
             "sku": [f"{number:05}" for number in random.permutation(rows)],
             "brand": np.array(["NA", "007", "Café"])[brand],
-            "size": np.array([1.5, 2, 2.5])[size],
+            "size_code": np.array([1.5, 2, 2.5])[size],
             "net_weight": weight,
             "launched_on": pd.Timestamp("2023-01-01") + pd.to_timedelta(age, "D"),
             "details": [orjson.dumps({"made": {"of": ["wood", "steel"][kind]}}).decode() for kind in steel],
@@ -118,7 +118,7 @@ def test_tables_and_queries_in_one_database(shelfcast, score, shop, answers, dat
 
     refused = score("--table", "catalog", "--to-table", "catalog", env=env)
     assert (refused.status, "--replace" in refused.err) == (2, True)
-    wrong = "SELECT sku, brand, size, launched_on, details, 'heavy' AS net_weight FROM catalog"
+    wrong = "SELECT sku, brand, size_code, launched_on, details, 'heavy' AS net_weight FROM catalog"
     failed = score("--query", wrong, "--to-table", "direct", "--replace", env=env)
     assert (failed.status, 'column "net_weight", row 1: "heavy"' in failed.err) == (2, True)
     for table in ("direct", "filed"):

@@ -16,8 +16,9 @@ from shelfcast.files.table import FileTable
 from shelfcast.names import is_named
 from shelfcast.values import NOT_A_DATE, NOT_A_NUMBER, TEXT, CellError, texts
 
-Kind = Literal["number", "date", "text", "any", "verbatim"]
-"""What a column must be. "any" is whatever fits all its cells; "verbatim" is text that keeps even its outer spaces."""
+Kind = Literal["number", "date", "text", "any", "numeric", "verbatim"]
+"""What a column must be. "any" is whatever fits all its cells, and "numeric" is numbers if they fit, whatever the
+column's name. "verbatim" is text that keeps even its outer spaces."""
 
 PLACEHOLDERS = ("NULL", "NA", "N/A", "#N/A", "NaN", "NaT", "None", "\\N", "-", "0000-00-00", "0000-00-00 00:00:00")
 CODE_NAME = r"(.*_)?(id|sku|code|barcode|zip|zipcode|postcode|ean|upc|gtin|isbn|phone|no|version)"
@@ -82,11 +83,13 @@ class Survey:
 
     def __init__(self, table: FileTable, name: str, kind: Kind, hints: Hints) -> None:
         self.table, self.name, self.kind = table, name, kind
+        self.may_be_text = kind in ("any", "numeric")
         self.holds_codes = kind == "any" and is_named(name, CODE_NAME)
         dated = kind == "date" or is_named(name, DATE_NAME)
         dates = spellings.date_spellings(hints, dated)
         numbers = spellings.number_spellings(hints, name in table.stored_fractions) + spellings.truth_spellings()
-        likeliest_first = {"number": numbers, "date": dates, "any": dates + numbers if dated else numbers + dates}
+        either = dates + numbers if dated else numbers + dates
+        likeliest_first = {"number": numbers, "numeric": numbers, "date": dates, "any": either}
         self.trials = [Trial(spelling, _NARROWEST[spelling.kind]) for spelling in likeliest_first.get(kind, [])]
         self.filled = 0
         self.placeholders = Tally()
@@ -105,7 +108,7 @@ class Survey:
                 trial.disputed.add(column, pc.not_equal(*(side.cast(common, safe=False) for side in (values, others))))
         fewest = min(trial.misfits.count for trial in self.trials)
         self.trials = [trial for trial in self.trials if trial.misfits.count == fewest]
-        if fewest and self.kind != "any":
+        if fewest and not self.may_be_text:
             raise self._misfit()
         if fewest and (self.holds_codes or fewest * 2 >= self.filled):
             self.trials = []
@@ -123,11 +126,11 @@ class Survey:
         """The verdict, given the spellings that the file shows and that the user named."""
         if not self.trials:
             return Reading()
-        if self.kind == "any" and not self.filled:  # "NA" may be a region, but "NULL" is a database's own word
+        if self.may_be_text and not self.filled:  # "NA" may be a region, but "NULL" is a database's own word
             is_null = self.placeholders.first.isin(["NULL", "\\N"]).any()
             return Reading(self.trials[0].spelling if is_null else None)
         if obstacle := self._obstacle(shown):
-            if self.kind != "any":
+            if not self.may_be_text:
                 raise obstacle
             log.warning("%s: %s Until then the column is text.", self.table.path, obstacle)
             return Reading()
@@ -149,7 +152,7 @@ class Survey:
             trial.misfits.add(column, pc.xor(values.is_null(), cells.is_null()))
         elif is_number and self.holds_codes:
             trial.misfits.add(column, pc.invert(pc.match_substring_regex(cells, _INTEGER_CODE)))
-        elif is_number and self.kind == "any" and pc.match_substring_regex(cells, _LIKE_A_CODE).true_count:
+        elif is_number and self.may_be_text and pc.match_substring_regex(cells, _LIKE_A_CODE).true_count:
             self.holds_codes = True
             trial.misfits.add(column, cells.is_valid())
         return values
