@@ -1,8 +1,10 @@
 """The synthetic shop: its folder, its tables and what is planted in them."""
 
+import re
 import sqlite3
 from contextlib import closing
-from datetime import date
+from datetime import date, timedelta
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -107,3 +109,18 @@ def test_a_second_time_renews_the_shop_but_keeps_what_a_user_changed(tmp_path):
     ask(tmp_path, "UPDATE catalog SET brand = 'Mine'")
     write_shop(tmp_path, products=30, photos=False)
     assert ask(tmp_path, "SELECT DISTINCT brand FROM catalog") == [("Mine",)]
+
+
+def test_the_demo_runs_again_on_a_later_day(shelfcast, tmp_path, monkeypatch):
+    small = partial(write_shop, products=SMALL_SHOP, method="linear", photos=False)
+    monkeypatch.setattr("shelfcast_cli.demo.shop.write_shop", small)
+    elsewhere = {"SHELFCAST_DATABASE": f"sqlite:///{tmp_path / 'real.db'}"}
+    with monkeypatch.context() as earlier:
+        earlier.setattr("shelfcast_cli.demo.shop.make_shop", partial(make_shop, today=date.today() - timedelta(3)))
+        first = shelfcast("demo", cwd=tmp_path, env=elsewhere)
+    second = shelfcast("demo", cwd=tmp_path)
+
+    assert (first.status, second.status) == (0, 0)
+    assert re.search(r"\d+: not launched yet", first.out)
+    assert second.out.rstrip().endswith("index.html")
+    assert not (tmp_path / "real.db").exists()
