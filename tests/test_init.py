@@ -59,16 +59,27 @@ def test_shopify_sums_variants_and_nets_out_refunds_and_cancelled_orders(any_dat
     assert not found["sold_out"].any(), "one store's old count of 0 is no sell-out"
 
 
+@pytest.fixture
+def run(shelfcast, tmp_path):
+    def run_with_the_quickest_learner():
+        config = tmp_path / "shelfcast.toml"
+        config.write_text(config.read_text().replace("\ntask =", '\nmethod = "linear"\ntask ='))
+        result = shelfcast("run", cwd=tmp_path)
+        assert result.status == 0, result.out + result.err
+        assert (tmp_path / "reports" / "index.html").exists()
+        return sorted(path.parent.name for path in tmp_path.glob("onnx_models/*/CURRENT"))
+
+    return run_with_the_quickest_learner
+
+
 @pytest.mark.parametrize("make", [northwind, shopify])
-def test_run_accepts_the_settings_as_they_are(make, sqlite_url, init, shelfcast, tmp_path):
+def test_run_accepts_the_settings(make, sqlite_url, init, run):
     make(sqlite_url)
-    assert list(init(sqlite_url)["models"]) == ["price", "sell_through"]
-    result = shelfcast("run", cwd=tmp_path)
-    assert result.status == 0, result.out + result.err
-    assert (tmp_path / "reports" / "index.html").exists()
+    init(sqlite_url)
+    assert run() == ["price", "sell_through"]
 
 
-def test_the_demo_shop_gets_the_sources_and_targets_that_it_was_made_with(init, tmp_path):
+def test_the_demo_shop_gets_the_sources_and_targets_that_it_was_made_with(init, run, tmp_path):
     made = tomllib.loads(write_shop(tmp_path, "made.toml", products=120, photos=False).read_text())
     found = init("sqlite:///shop.db")
     for section in ("database", "sales", "receipts", "stock"):
@@ -78,6 +89,7 @@ def test_the_demo_shop_gets_the_sources_and_targets_that_it_was_made_with(init, 
             assert found["models"][model].get(setting) == expected.get(setting)
     assert found["models"]["sell_through"]["time"] == "launched_on"
     assert {"unit_cost", "price_with_tax"} <= set(found["models"]["price"]["ignore"])
+    assert run() == ["price", "rating", "sell_through"]
 
 
 def test_gift_shop(shared_data, sqlite_url, init):
