@@ -77,7 +77,8 @@ def _find_champion(folder: Path, dataset: Dataset, results: Engine) -> Champion 
 
 def _survey(dataset: Dataset, champion: Champion | None) -> Tonight:
     choice = choose_inputs(dataset, find_leaks(dataset))
-    cells = read_cells(dataset.rows, choice.inputs)
+    rows = dataset.rows.set_axis(dataset.ids)  # so that errors name the id
+    cells = read_cells(rows, choice.inputs)
     row_hashes = hash_rows([pd.Series(dataset.target), *cells.values()])
     # An input that went empty is left out tonight, and the profile must still show that.
     chosen = {each.label for each in choice.inputs}
@@ -86,7 +87,7 @@ def _survey(dataset: Dataset, champion: Champion | None) -> Tonight:
         for each in _relied_on(champion, dataset.settings)
         if each.label not in chosen
     ]
-    profile = profile_data(dataset, {**cells, **read_cells(dataset.rows, lost)}, row_hashes, date.today())
+    profile = profile_data(dataset, {**cells, **read_cells(rows, lost)}, row_hashes, date.today())
     return Tonight(dataset, choice, cells, profile, fingerprint(dataset, choice.inputs, row_hashes))
 
 

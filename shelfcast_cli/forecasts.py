@@ -2,11 +2,10 @@
 
 from datetime import datetime
 
-import pandas as pd
 from sqlalchemy import Engine
 
-from shelfcast import values
 from shelfcast.card import Card
+from shelfcast.catalog import as_text
 from shelfcast.dataset import Dataset
 from shelfcast.launch_forecasts import update_launch_forecasts
 from shelfcast.model import Model
@@ -21,17 +20,21 @@ MOST_FOR_DRIFT = 100_000
 def forecast(model: Model, dataset: Dataset, normal: Card, results: Engine, now: datetime) -> Forecasts:
     """Drift is measured from `normal`, the card of the version that was live when the night began."""
     manifest = model.manifest
-    ids = pd.Series(values.texts(dataset.products[dataset.id]), dtype="str")
+    products = dataset.products.set_axis(as_text(dataset.products[dataset.id]).array)  # so that errors name the id
     previous = read_predictions(results, dataset.name, ("id", "prediction")).set_index("id")["prediction"]
-    predictions = model.score(dataset.products, dataset.folder)[list(manifest.outputs)].assign(
-        id=ids, version=manifest.version, scored_at=now, weeks=manifest.weeks, previous_prediction=ids.map(previous)
+    predictions = (
+        model.score(products, dataset.folder)[list(manifest.outputs)]
+        .assign(previous_prediction=previous.reindex(products.index))
+        .assign(version=manifest.version, scored_at=now, weeks=manifest.weeks)
+        .reset_index(names="id")
     )
     launches = None
-    if manifest.task == "sell_through":
+    if manifest.task == "sell_through" and manifest.weeks in (None, dataset.settings.weeks):
         launches = update_launch_forecasts(read_launch_forecasts(results, dataset.name), dataset, predictions, now)
 
-    unlabelled = dataset.products[~ids.isin(dataset.ids)]
-    watched = unlabelled if len(unlabelled) >= FEWEST_FOR_DRIFT else dataset.products
-    cells = read_cells(watched.iloc[:: len(watched) // MOST_FOR_DRIFT + 1], normal.inputs)
+    unlabelled = ~products.index.isin(dataset.ids)
+    watched = products[unlabelled] if unlabelled.sum() >= FEWEST_FOR_DRIFT else products
+    inputs = [each for each in normal.inputs if each in manifest.inputs]
+    cells = read_cells(watched.iloc[:: len(watched) // MOST_FOR_DRIFT + 1], inputs)
     drift = measure_drift(normal.profile, cells).assign(checked_at=now, version=normal.version)
     return Forecasts(predictions, drift, launches)

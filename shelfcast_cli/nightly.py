@@ -89,7 +89,8 @@ def _attempt(settings: Settings, name: str, command: str) -> Outcome:
         return Outcome(run, HELD if run.status == "held" else 0)
     except Exception as error:
         failure = _failure(error)
-    typer.echo(f"Error: {failure}", err=True)
+    place = f"models.{name}"
+    typer.echo(f"Error: {failure}" if str(failure).startswith(place) else f"Error: {place}: {failure}", err=True)
     run = Run.of(settings.model_folder(name), command, started_at, Decision("failed", str(failure)))
     try:
         if results:

@@ -59,11 +59,10 @@ def _leaderboard(task: Task, validation: Validation) -> list[str]:
     else:
         header = ("RMSLE", "R²", "WAPE", f"mean error ({'money' if task == 'price' else 'units'})")
     rows = [
-        (entry.name, *_figures(task, entry.scores), f"{entry.weight:.0%}" if entry.weight else "")
+        (entry.name, *_figures(task, entry.scores), f"{entry.weight:.2f}" if entry.weight else "")
         for entry in validation.leaderboard
     ]
-    rows.append(("this version", *_figures(task, validation.scores), ""))
-    return plain_table(("", *header, "in blend"), rows)
+    return plain_table(("", *header, "weight"), rows)
 
 
 def _figures(task: Task, scores: Scores) -> tuple[str, ...]:

@@ -34,7 +34,7 @@ def profile_faults(tonight: Profile, normal: Profile, in_use: Collection[str], f
         found.append(_unit_changed(tonight.target, normal.target))
         found += [_column_fault(tonight, normal, before) for before in normal.columns if before.label in in_use]
     if normal.sales and feed:
-        found.insert(0, _sales_fault(tonight.sales, normal.sales, feed.silent_days))
+        found.insert(0, _sales_fault(tonight, normal.sales, normal.products, feed.silent_days))
     return [fault for fault in found if fault]
 
 
@@ -84,16 +84,18 @@ def _unit_changed(now: ColumnProfile, before: ColumnProfile) -> str | None:
     return f'"{now.label}" is {_times(factor)} what it was. Has its unit changed, as when prices come in cents?'
 
 
-def _sales_fault(now: SalesProfile | None, before: SalesProfile, silent_days: int) -> str | None:
-    if now is None:
+def _sales_fault(tonight: Profile, before: SalesProfile, products_before: int, silent_days: int) -> str | None:
+    if (now := tonight.sales) is None:
         return "The sales feed has stopped: it has no lines."
-    return _feed_stopped(now, before, silent_days) or _sales_reloaded(now, before)
+    return _feed_stopped(now, before, silent_days) or _sales_reloaded(
+        now, before, max(tonight.products / products_before, 1)
+    )
 
 
-def _sales_reloaded(now: SalesProfile, before: SalesProfile) -> str | None:
-    """The history covers much the same days as before, so it should have much the same lines."""
+def _sales_reloaded(now: SalesProfile, before: SalesProfile, growth: float) -> str | None:
+    """Much the same days as before should have much the same lines, but for those of added products."""
     moved = abs(now.first_day - before.first_day) + abs(now.last_day - before.last_day)
-    if moved.days > SAME_HISTORY_DAYS or ROWS_LEFT < now.lines / before.lines < ROWS_REPEATED:
+    if moved.days > SAME_HISTORY_DAYS or ROWS_LEFT < now.lines / before.lines < ROWS_REPEATED * growth:
         return None
     fault = "seem to be loaded twice" if now.lines > before.lines else "are missing"
     return f"Sales lines {fault}: the same days have {now.lines:,}, and they had {before.lines:,}."

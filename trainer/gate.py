@@ -16,6 +16,8 @@ from trainer.profiling import Cells
 FEWEST_SHARED = 30
 FEWEST_IN_SLICE = 50
 SLICES = 10
+CLEAR_LEAD = 1.03
+LEAD_LEFT = 0.25
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,10 @@ class Margin:
     standard_errors: float
 
 
-OVERALL = Margin(error_ratio=1.05, standard_errors=3)
-IN_A_SLICE = Margin(error_ratio=1.25, standard_errors=4)
+OVERALL = Margin(error_ratio=1.1, standard_errors=3)
+IN_A_SLICE = Margin(error_ratio=1.3, standard_errors=4)
+TIME_SLACK = 1.06
+"""The borders of a time split move each night, and that alone moves the error on the same rows."""
 
 
 @dataclass(frozen=True)
@@ -45,21 +49,23 @@ def judge(
     data_faults: Sequence[str],
 ) -> Gate:
     rows = _losses(dataset, holdout, champion)
-    comparisons = [_compare(rows, "baseline", None), *_compare_slices(rows, "baseline", cells)]
+    comparisons = list(_comparisons(rows, "baseline", cells))
     notes = ["No learner beat the naive baseline, so this version answers with it."] * validation.baseline_published
     if champion is None:
         return Gate(passed=True, notes=tuple(notes), comparisons=tuple(comparisons))
 
     shared = rows.dropna(subset="champion")
-    if len(shared) >= FEWEST_SHARED:
-        comparisons += [_compare(shared, "champion", None), *_compare_slices(shared, "champion", cells)]
+    split_alike = all(champion.card.settings[name] == getattr(dataset.settings, name) for name in ("time", "group"))
+    compared = split_alike and len(shared) >= FEWEST_SHARED
+    if compared:
+        comparisons += _comparisons(shared, "champion", cells, slack=1 if dataset.times is None else TIME_SLACK)
     else:
-        notes.append(
-            f"Only {len(shared)} held-out rows are shared with the champion, too few to compare: "
-            "the baseline and the data checks decided."
+        why = (
+            f"shares only {len(shared)} held-out rows" if split_alike else 'was validated by another "time" or "group"'
         )
+        notes.append(f"The champion {why}, so the baseline and the data checks decided.")
     shortfalls = []
-    if validation.baseline_published and _beat_the_baseline(champion.card):
+    if _lost_its_lead(validation, comparisons[0], champion.card, compared):
         shortfalls.append("No learner beats the naive baseline any more, and the champion clearly did.")
     for worse in (each for each in comparisons if each.verdict == "worse"):
         (shortfalls if _holds_back(worse, champion.card) else notes).append(_in_words(worse))
@@ -95,8 +101,9 @@ def _own_losses(task: Task, holdout: pd.DataFrame) -> np.ndarray:
     return row_losses(task, holdout, "expected" if task == "rating" else "prediction")
 
 
-def _compare_slices(rows: pd.DataFrame, rival: str, cells: Cells) -> Iterator[Comparison]:
-    """The largest groups of rows that share a category, leaving out those that are nearly all rows."""
+def _comparisons(rows: pd.DataFrame, rival: str, cells: Cells, slack: float = 1) -> Iterator[Comparison]:
+    """On all rows, and then on the largest slices that share a category, but for those that are nearly all rows."""
+    yield _compare(rows, rival, None, slack)
     columns = {each.label: column.iloc[rows.index] for each, column in cells.items() if each.kind == "category"}
     sizes = {
         (label, value): size
@@ -105,10 +112,10 @@ def _compare_slices(rows: pd.DataFrame, rival: str, cells: Cells) -> Iterator[Co
         if value and FEWEST_IN_SLICE <= size <= 0.8 * len(rows)
     }
     for label, value in sorted(sizes, key=sizes.__getitem__, reverse=True)[:SLICES]:
-        yield _compare(rows[columns[label] == value], rival, f"{label} = {value}")
+        yield _compare(rows[columns[label] == value], rival, f"{label} = {value}", slack)
 
 
-def _compare(rows: pd.DataFrame, rival: str, slice_name: str | None) -> Comparison:
+def _compare(rows: pd.DataFrame, rival: str, slice_name: str | None, slack: float) -> Comparison:
     margin = IN_A_SLICE if slice_name else OVERALL
     error, rival_error = np.sqrt(rows["challenger"].mean()), np.sqrt(rows[rival].mean())
     excess = rows["challenger"] - rows[rival]
@@ -116,18 +123,23 @@ def _compare(rows: pd.DataFrame, rival: str, slice_name: str | None) -> Comparis
     noise = np.sqrt(np.square((excess - excess.mean()).groupby(rows["group"]).sum()).sum())
     verdict = "level"
     if abs(excess.sum()) > margin.standard_errors * noise:
-        if error > margin.error_ratio * rival_error:
+        if error > slack * margin.error_ratio * rival_error:
             verdict = "worse"
-        elif rival_error > margin.error_ratio * error:
+        elif rival_error > CLEAR_LEAD * error:
             verdict = "better"
     return Comparison(
         rival=rival, slice=slice_name, rows=len(rows), error=error, rival_error=rival_error, verdict=verdict
     )
 
 
-def _beat_the_baseline(card: Card) -> bool:
-    comparison = card.gate.overall("baseline")
-    return comparison is not None and comparison.verdict == "better" and not card.validation.baseline_published
+def _lost_its_lead(validation: Validation, now: Comparison, champion: Card, compared: bool) -> bool:
+    """The champion clearly beat the baseline, and the challenger does not. On noise it may still win by a hair."""
+    before = champion.gate.overall("baseline")
+    if before is None or before.verdict != "better" or champion.validation.baseline_published:
+        return False
+    lead_before = 1 - before.error / before.rival_error
+    by_a_hair = now.verdict != "better" and now.error > (1 - LEAD_LEFT * lead_before) * now.rival_error
+    return validation.baseline_published or (by_a_hair and not compared)
 
 
 def _holds_back(worse: Comparison, champion: Card) -> bool:
