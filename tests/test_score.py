@@ -208,6 +208,17 @@ def test_no_id_can_run_as_a_formula(score, catalog, tmp_path):
     assert [row[0] for row in sheet.to_python()[1:]] == ids
 
 
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_a_write_that_runs_out_of_room_leaves_the_old_file(model, shop, tmp_path, name):
+    (tmp_path / name).write_text("old")
+    command = [sys.executable, "-B", "-m", "shelfcast_cli", "score", model, "--input", shop / "catalog.csv", "--out"]
+    cramped = ["sh", "-c", 'ulimit -f 10; exec "$@"', "sh", *command, name]
+    result = subprocess.run(cramped, cwd=tmp_path, capture_output=True, text=True)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert f"{name} could not be written" in result.stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
 def test_scoring_a_file_imports_no_slow_library(model, shop, tmp_path):
     command = ["-m", "shelfcast_cli", "score", model, "--input", shop / "catalog.csv", "--out", tmp_path / "out.csv"]
     log = subprocess.run([sys.executable, "-X", "importtime", *command], capture_output=True, text=True, check=True)

@@ -1,6 +1,7 @@
 """Writes a table to a file, batch by batch. It appears whole or not at all, and no cell in it can run as a formula."""
 
 import base64
+import io
 import os
 import secrets
 import shutil
@@ -9,6 +10,8 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from traceback import clear_frames
 from typing import Any, BinaryIO
 
 import pandas as pd
@@ -146,26 +149,37 @@ def _write_parquet(file: BinaryIO, tables: Tables) -> None:
 
 
 def _write_workbook(file: BinaryIO, tables: Tables) -> None:
-    from tempfile import TemporaryDirectory
-
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
-    first = next(tables)
-    rows = chain([tuple(first.column_names)], chain.from_iterable(map(_rows, chain([first], tables))))
     options = {"constant_memory": True, "use_zip64": True, "remove_timezone": True, "nan_inf_to_errors": True}
-    with TemporaryDirectory() as scratch, Workbook(file, {**options, "tmpdir": scratch}) as workbook:
-        sheet = workbook.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        sheet.set_column(0, first.num_columns - 1, 18)
-        dates = {"date": "yyyy-mm-dd", "timestamp": "yyyy-mm-dd hh:mm:ss"}
-        shown = {kind: workbook.add_format({"num_format": pattern}) for kind, pattern in dates.items()}
-        formats = [next((shown[kind] for kind in shown if kind in str(field.type)), None) for field in first.schema]
-        for at, row in enumerate(rows):
-            if at == SHEET_ROWS:
-                raise InputError(f"A sheet holds {SHEET_ROWS - 1:,} rows, and there are more. Write .csv or .parquet.")
-            for place, cell in enumerate(row):
-                if cell is not None:
-                    _write_cell(sheet, at, place, cell, formats[place])
+    packed = io.BytesIO()
+    try:
+        with TemporaryDirectory() as scratch, Workbook(packed, {**options, "tmpdir": scratch}) as workbook:
+            _fill_sheet(workbook, tables)
+    except FileCreateError as error:
+        clear_frames(error.args[0].__traceback__)  # frees the unfinished zip now; at exit it would print a traceback
+        raise error.args[0] from None
+    file.write(packed.getbuffer())
+
+
+def _fill_sheet(workbook: Any, tables: Tables) -> None:
+    first = next(tables)
+    sheet = workbook.add_worksheet()
+    sheet.freeze_panes(1, 0)
+    sheet.set_column(0, first.num_columns - 1, 18)
+    day, moment = (workbook.add_format({"num_format": shown}) for shown in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
+    formats = [
+        day if pa.types.is_date(kind) else moment if pa.types.is_timestamp(kind) else None
+        for kind in first.schema.types
+    ]
+    rows = chain([first.column_names], chain.from_iterable(map(_rows, chain([first], tables))))
+    for at, row in enumerate(rows):
+        if at == SHEET_ROWS:
+            raise InputError(f"A sheet holds {SHEET_ROWS - 1:,} rows, and there are more. Write .csv or .parquet.")
+        for place, cell in enumerate(row):
+            if cell is not None:
+                _write_cell(sheet, at, place, cell, formats[place])
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: Any, shown: Any) -> None:
