@@ -26,7 +26,7 @@ USUAL_NAMES = {
 }
 NO_CATEGORY = "No category"
 
-CATEGORY = Column("category", "Category")
+CATEGORY = Column("category", "Category", caption="· {}")
 PRODUCT = Column("name", "Product", under=(Column("code", "Code"), CATEGORY), photo="photo")
 
 
@@ -36,7 +36,7 @@ def describe_products(dataset: Dataset, settings: ReportSettings) -> pd.DataFram
     catalog = pd.DataFrame({"code": as_text(products[dataset.id])})
     for role, patterns in USUAL_NAMES.items():
         chosen = getattr(settings, role)
-        column = chosen if chosen in products else find_column(products.columns, patterns)
+        column = chosen if chosen in products else guess_column(products.columns, patterns)
         cells = products[column] if column else pd.Series(float("nan"), products.index)
         catalog[role] = (
             _amounts(cells, strict=column == chosen) if role in ("price", "cost") else text_or_missing(cells)
@@ -56,7 +56,7 @@ def check_named_columns(tables: Iterable[pd.DataFrame], settings: ReportSettings
             raise InputError(f'report.{role}: no model\'s table has a column "{chosen}". {suggestion(chosen, known)}')
 
 
-def find_column(columns: Iterable[str], patterns: Iterable[str]) -> str | None:
+def guess_column(columns: Iterable[str], patterns: Iterable[str]) -> str | None:
     """The column whose name fits the earliest pattern, case and punctuation aside."""
     plain = {column: re.sub(r"[\W_]", "", column.casefold()) for column in columns}
     return next((column for pattern in patterns for column in plain if re.fullmatch(pattern, plain[column])), None)

@@ -1,6 +1,6 @@
 """The report's few kinds of chart, in Vega-Lite. They are drawn here, so the page carries pictures and no library."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -39,7 +39,7 @@ def draw(spec: Spec, formats: Formats) -> str:
     return vl_convert.vegalite_to_svg({**sized, "config": THEME}, format_locale=formats.axes(), allowed_base_urls=[])
 
 
-def bars(values: Mapping[str, float], number_format: str, stressed: str | None = None) -> Spec:
+def bars(values: pd.Series, number_format: str, stressed: str | None = None) -> Spec:
     """Labelled bars. With one `stressed`, the others step back."""
     rows = [
         {"name": name, "value": float(value), "colour": ACCENT if stressed in (None, name) else MUTED}
@@ -47,18 +47,22 @@ def bars(values: Mapping[str, float], number_format: str, stressed: str | None =
     ]
     return {
         "data": {"values": rows},
-        "height": {"step": 40 if len(rows) < 5 else 24},
+        "height": {"step": 52 if len(rows) < 5 else 38},
         "encoding": {
-            "y": {"field": "name", "sort": None, "title": None, "axis": {"labelLimit": 140, "labelFontSize": 12}},
-            "x": {"field": "value", "type": "quantitative", "axis": None},
+            "y": {"field": "name", "sort": None, "axis": None},
+            "x": {"field": "value", "type": "quantitative", "axis": None, "scale": {"nice": False}},
         },
         "layer": [
             {
-                "mark": {"type": "bar", "height": {"band": 0.62}, "cornerRadiusEnd": 3},
+                "mark": {"type": "text", "align": "left", "dy": -15, "limit": WIDTH - 50},
+                "encoding": {"text": {"field": "name"}, "x": {"value": 0}},
+            },
+            {
+                "mark": {"type": "bar", "size": 14, "cornerRadiusEnd": 3},
                 "encoding": {"color": {"field": "colour", "scale": None}},
             },
             {
-                "mark": {"type": "text", "align": "left", "dx": 5},
+                "mark": {"type": "text", "align": "left", "dx": 5, "fontWeight": "bold"},
                 "encoding": {"text": {"field": "value", "format": number_format}},
             },
         ],

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from babel.numbers import format_compact_decimal
 
 from bi_reports import charts
 from bi_reports.evidence import Evidence
 from bi_reports.formats import Formats
-from bi_reports.parts import Chart, Column, Notice, Section, Table
+from bi_reports.parts import Chart, Column, Figure, Notice, Section, Table
 from shelfcast import json_keys
 from shelfcast.card import Card
 
@@ -17,20 +18,16 @@ USED, LEFT_OUT = "Used", "Left out"
 
 def data(evidence: Evidence, formats: Formats) -> Section:
     card = evidence.card
-    intro = (
-        f"The forecast of {formats.show(card.trained_at, 'date')} learnt from {formats.count(card.rows_used)} "
-        f"of the {formats.count(card.rows_read, 'row')} that it read."
-    )
-    fates = {USED: card.rows_used} | {reason[0].upper() + reason[1:]: count for reason, count in card.dropped.items()}
-    left_out = "; ".join(f"{reason}: {formats.count(count)}" for reason, count in card.dropped.items())
-    reading = f"Left out: {left_out}." if left_out else "None was left out."
+    used = Figure(formats.count(card.rows_used), "Rows learnt from", f"of {formats.count(card.rows_read)} read")
+    left_out = (Figure(formats.count(count), LEFT_OUT, reason) for reason, count in card.dropped.items())
     keys = _json_keys(evidence)
     return Section(
         "Data",
-        intro,
+        f"What the forecast of {formats.show(card.trained_at, 'date')} learnt from.",
         evidence.title,
         notices=(Notice("plain", "Noted while reading", " ".join(card.notes)),) if card.notes else (),
-        charts=(Chart("Rows used and left out", reading, charts.bars(fates, ",d", USED)), *_spread(evidence, formats)),
+        figures=(used, *left_out),
+        charts=tuple(_spread(evidence, formats)),
         tables=(_columns(card, evidence.title), keys) if len(keys.rows) else (_columns(card, evidence.title),),
     )
 
@@ -43,10 +40,10 @@ def _spread(evidence: Evidence, formats: Formats) -> Iterator[Chart]:
     show = formats.money if task == "price" else formats.count
     edges = np.unique(target) if task == "rating" else _round_steps(target)
     counts = np.histogram(target, [*edges, np.inf])[0]
-    labels = [formats.count(edge) if edge % 1 == 0 else f"{edge:g}" for edge in edges]
+    labels = [format_compact_decimal(edge, locale=formats.locale, fraction_digits=2) for edge in edges]
     title, across = {
-        "price": ("How prices are spread", f"Price, from {formats.symbol}".strip()),
-        "sell_through": ("How sales are spread", "Units, from"),
+        "price": ("How prices are spread", "Price from"),
+        "sell_through": ("How sales are spread", "Units from"),
         "rating": ("How ratings are spread", "Stars"),
     }[task]
     low, middle, high = map(show, np.quantile(target, [0.1, 0.5, 0.9]))

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from shelfcast.model import Model
 
 from bi_reports.catalog import describe_products
 from bi_reports.parts import Notice
@@ -18,6 +17,7 @@ from shelfcast import explain, results, store
 from shelfcast.card import Card
 from shelfcast.dataset import Dataset, read_dataset
 from shelfcast.errors import ShelfcastError
+from shelfcast.model import Model
 from shelfcast.settings import ModelSettings, Settings
 
 EXPLAINED_ROWS = 2_000
@@ -62,7 +62,8 @@ class Evidence:
         if self.held or ids.empty:
             return pd.Series(dtype="str")
         ids = ids[:EXPLAINED_ROWS]
-        drivers = explain.strongest(explain.effects(self.model, self.inputs(ids)), self.card.task)
+        keys = {source.label: " ".join(source.key) for source in self.card.inputs if source.key}
+        drivers = explain.strongest(explain.effects(self.model, self.inputs(ids)).rename(columns=keys), self.card.task)
         lines = ["\n".join(line for line in row if isinstance(line, str)) or None for row in drivers.to_numpy()]
         return pd.Series(lines, ids, dtype="str").str.replace("_", " ")
 
@@ -77,7 +78,7 @@ class Evidence:
 
 def read_evidence(settings: Settings, notices: list[Notice]) -> list[Evidence]:
     found = []
-    for name in settings.models:
+    for name in sorted(settings.models, key=lambda name: list(SUBJECTS).index(settings.model(name).task)):
         title = _title(settings, name)
         with noting(f"{title}: left out of this report", notices):
             if evidence := _read_model(settings, name, title, notices):
@@ -116,7 +117,8 @@ def best_of_each(models: Iterable[Evidence], in_season: bool = False) -> list[Ev
 
 def _read_model(settings: Settings, name: str, title: str, notices: list[Notice]) -> Evidence | None:
     engine, folder = results.connect_results(settings), settings.model_folder(name)
-    last_run = next(iter(results.read_runs(engine, name).tail(1).to_dict("records")), None)
+    runs = results.read_runs(engine, name)
+    last_run = next(iter(runs[runs["command"].isin(["run", "train"])].tail(1).to_dict("records")), None)
     if (live := store.live_folder(folder)) is None:
         why = last_run["message"] if last_run else "Run `shelfcast run` to make it."
         notices.append(Notice("warn", f"{title}: no forecast yet", why))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,20 +10,12 @@ from bi_reports import charts, verdicts
 from bi_reports.catalog import PRODUCT
 from bi_reports.evidence import Evidence
 from bi_reports.formats import Formats
-from bi_reports.new_range import RANGE
-from bi_reports.parts import Chart, Column, Decision, Figure, Notice, Section, Table, top_picks
-from bi_reports.stock_advice import FINE, MARK_DOWN, REORDER, TOO_LATE, advise
+from bi_reports.parts import Chart, Column, Decision, Figure, Notice, Section, Table, span, top_picks
+from bi_reports.stock_advice import MARK_DOWN, REORDER, TOO_EARLY, TOO_LATE, advise
+from bi_reports.stock_decisions import COVER, SELL_THROUGH, SOLD, STOCK, markdowns, reorders
 from shelfcast.season import in_season as read_season
 
 AHEAD, ON_TRACK, BEHIND = "Ahead", "On track", "Behind"
-
-SOLD = Column(
-    "sold", "Sold so far", "count", under=(Column("days_live", "Days on sale", "count"),), caption="in {} days"
-)
-STOCK = Column("in_stock", "In stock", "count", under=(Column("coming", "On order", "count"),), caption="+{} on order")
-COVER = Column("cover", "Weeks of cover", "decimal")
-SELL_THROUGH = Column("sell_through", "Sell-through", "percent")
-REASON = Column("reason", "Why", "prose")
 
 WITHHELD = Notice("warn", "No reorders or markdowns today", "They would rest on data that was not accepted.")
 NO_STOCK = Notice("plain", "Stock is not known", "Reorders and markdowns need [receipts] or [stock] in the settings.")
@@ -44,8 +35,8 @@ def in_season(evidence: Evidence, lead_weeks: float, formats: Formats) -> Sectio
     if rows["advice"].isna().all():
         watch_list = _watch_list(everything, trust, formats)
         return replace(section, notices=(NO_STOCK,), tables=(everything,), decisions=(watch_list,))
-    reorders, markdowns = _reorders(rows, lead_weeks, trust, formats), _markdowns(rows, trust, formats)
-    return replace(section, tables=(reorders.table, markdowns.table, everything), decisions=(reorders, markdowns))
+    decisions = reorders(rows, lead_weeks, trust, formats), markdowns(rows, trust, formats)
+    return replace(section, tables=(*(decision.table for decision in decisions), everything), decisions=decisions)
 
 
 def _outlook(season: pd.DataFrame, evidence: Evidence, lead_weeks: float) -> pd.DataFrame:
@@ -57,19 +48,18 @@ def _outlook(season: pd.DataFrame, evidence: Evidence, lead_weeks: float) -> pd.
     rows["heading_for"] = heading_for = rows["sold"] + rows["to_come"]
     at_launch = evidence.answers(rows.index, at_launch=True).reindex(rows.index)
     rows[["launch_expected", "launch_low", "launch_high"]] = at_launch[["expected", "low", "high"]]
-    beyond = [heading_for > at_launch["high"], heading_for < at_launch["low"]]
-    rows["standing"] = np.select(beyond, [AHEAD, BEHIND], ON_TRACK)
-    rows["worth"] = heading_for * rows["price"]
-    return rows.sort_values(["worth", "heading_for"], ascending=False)
+    beyond = [rows["untested"], heading_for > at_launch["high"], heading_for < at_launch["low"]]
+    rows["standing"] = np.select(beyond, [TOO_EARLY, AHEAD, BEHIND], ON_TRACK)
+    rows["worth"] = rows["sold"] * rows["price"]
+    return rows.sort_values(["worth", "sold"], ascending=False)
 
 
 def _everything(rows: pd.DataFrame) -> Table:
-    launch_range = (Column("launch_low", "Low at launch", "count"), Column("launch_high", "High at launch", "count"))
-    discount = Column("discount", "Marked down by", "percent")
+    discount = Column("discount", "Marked down by", "percent", caption="{} off")
     forecast = (
-        Column("launch_expected", "Forecast at launch", "count", under=launch_range, caption="{} to {}")
+        Column("launch_expected", "Forecast at launch", "count", under=span("count", "launch_"))
         if "launch_expected" in rows
-        else Column("expected", "Last good forecast", "count", under=RANGE, caption="{} to {}")
+        else Column("expected", "Last good forecast", "count", under=span("count"))
     )
     return Table(
         "Everything in season",
@@ -80,74 +70,14 @@ def _everything(rows: pd.DataFrame) -> Table:
             Column("heading_for", "Heading for", "count"),
             forecast,
             Column("standing", "Against forecast", "tag", tones={AHEAD: "good", BEHIND: "bad"}),
-            Column("price", "Selling at", "money", under=(discount,), caption="{} off"),
+            Column("price", "Selling at", "money", under=(discount,)),
             STOCK,
             SELL_THROUGH,
             COVER,
-            Column(
-                "advice", "Advice", "tag", tones={REORDER: "good", MARK_DOWN: "bad", TOO_LATE: "warn", FINE: "plain"}
-            ),
+            Column("advice", "Advice", "tag", tones={REORDER: "good", MARK_DOWN: "bad", TOO_LATE: "warn"}),
         ),
         "Forecasts are units over the whole selling window. "
         "A product is ahead or behind when it is heading outside the range that it had at launch.",
-    )
-
-
-def _reorders(rows: pd.DataFrame, lead_weeks: float, trust: Notice, formats: Formats) -> Decision:
-    rows = _with_stake(rows[rows["advice"] == REORDER], "reorder")
-    reasons = [
-        f"{_demand_to_come(row, formats)}, against {formats.count(row.supply)} in stock or on order."
-        + (
-            f" Its recent sales were at {formats.percent(row.discount)} off: expect fewer at full price."
-            * (row.discount > 0)
-        )
-        for row in rows.itertuples()
-    ]
-    table = Table(
-        "What to reorder",
-        rows.assign(reason=reasons),
-        (
-            PRODUCT,
-            Column("reorder", "Reorder", "count"),
-            Column("worth", "Sales to gain", "total"),
-            SOLD,
-            STOCK,
-            COVER,
-            REASON,
-        ),
-        f"An order takes {formats.count(7 * lead_weeks, 'day')}. "
-        "Each covers what would sell from its arrival to the end of the selling window, and no more.",
-        "Nothing needs reordering.",
-    )
-    picks = top_picks(rows, lambda row: f"Reorder {formats.count(row.reorder)}; {formats.count(row.in_stock)} in stock")
-    return Decision("Reorder", *_summary(table, "reorder", "would win", "in sales", formats), picks, trust, table)
-
-
-def _markdowns(rows: pd.DataFrame, trust: Notice, formats: Formats) -> Decision:
-    rows = _with_stake(rows[rows["advice"] == MARK_DOWN], "left_over")
-    reasons = [
-        f"{_demand_to_come(row, formats)}, so only {formats.percent(row.final_sell_through)} of the buy would sell."
-        + (f" It is already {formats.percent(row.discount)} off." * (row.discount > 0))
-        for row in rows.itertuples()
-    ]
-    left_over, worth = (
-        Column("left_over", "Left at the end", "count"),
-        Column("worth", "Worth at today's price", "total"),
-    )
-    table = Table(
-        "What to mark down",
-        rows.assign(reason=reasons),
-        (PRODUCT, left_over, worth, SOLD, STOCK, SELL_THROUGH, COVER, REASON),
-        "Products on course to sell under half of their buy in the selling window.",
-        "Nothing needs marking down.",
-    )
-    picks = top_picks(rows, lambda row: f"{formats.count(row.left_over)} would be left over")
-    return Decision(
-        "Mark down",
-        *_summary(table, "left_over", "left over, worth", "at today's prices", formats),
-        picks,
-        trust,
-        table,
     )
 
 
@@ -157,33 +87,12 @@ def _watch_list(everything: Table, trust: Notice, formats: Formats) -> Decision:
     return Decision(
         "Check stock",
         formats.count(len(rows), "product"),
-        f"In season, {formats.count((rows['standing'] == AHEAD).sum())} of them ahead of forecast. These sell most.",
+        "In season, with stock not known. These have taken the most money.",
         top_picks(rows, lambda row: f"Sold {formats.count(row.sold)}, heading for {formats.count(row.heading_for)}"),
+        "in sales so far",
         trust,
         everything,
     )
-
-
-def _with_stake(rows: pd.DataFrame, units: str) -> pd.DataFrame:
-    return rows.assign(worth=rows[units] * rows["price"]).sort_values(["worth", units], ascending=False)
-
-
-def _demand_to_come(row: Any, formats: Formats) -> str:
-    basis = "The forecast is" if row.by_forecast else f"At {formats.count(row.pace)} a week there is demand"
-    return f"{basis} for {formats.count(row.to_come)} more in the {formats.count(row.days_left, 'day')} left"
-
-
-def _summary(table: Table, units: str, before: str, after: str, formats: Formats) -> tuple[str, str]:
-    rows = table.rows
-    if rows.empty:
-        return "Nothing", table.if_empty
-    amount = formats.count(rows[units].sum(), "unit")
-    worth = (
-        f"{amount} {before} {formats.total(rows['worth'].sum())} {after}."
-        if rows["worth"].notna().any()
-        else f"{amount}."
-    )
-    return formats.count(len(rows), "product"), worth
 
 
 def _figures(rows: pd.DataFrame, formats: Formats) -> Iterator[Figure]:

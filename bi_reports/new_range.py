@@ -1,6 +1,7 @@
 """New range: what to buy of the products that have not launched."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,14 +10,14 @@ from bi_reports import charts, similar, verdicts
 from bi_reports.catalog import CATEGORY, PRODUCT
 from bi_reports.evidence import EXPLAINED_ROWS, Evidence
 from bi_reports.formats import Formats
-from bi_reports.parts import Chart, Column, Decision, Figure, Lookalike, Section, Table, top_picks
+from bi_reports.parts import Chart, Column, Decision, Figure, Lookalike, Notice, Section, Table, span, top_picks
 from shelfcast import values
 from shelfcast.dataset import Dataset
 from shelfcast.labels import Stage
 
 LIKELY = 0.5
-RANGE = (Column("low", "Low", "count"), Column("high", "High", "count"))
-DEMAND = Column("expected", "Expected demand", "count", under=RANGE, caption="{} to {}")
+COVERED = "What is ordered already covers the new range."
+DEMAND = Column("expected", "Expected demand", "count", under=span("count"))
 SALES = Column("worth", "Expected sales", "total")
 
 
@@ -36,6 +37,7 @@ def new_range(evidence: Evidence, formats: Formats) -> Section | None:
     return Section(
         "New range",
         f"Products that have not launched. Demand and buys are {window} only, not for a product's whole life.",
+        notices=tuple(_notices(rows, formats)),
         figures=tuple(_figures(rows, window, evidence, formats)),
         charts=tuple(_charts(rows, categories.rows, formats)),
         tables=(table, categories) if len(categories.rows) > 1 else (table,),
@@ -53,7 +55,8 @@ def _unlaunched(evidence: Evidence, dataset: Dataset) -> pd.DataFrame:
     else:
         is_new = (dataset.trading["stage"] == Stage.UNLAUNCHED).to_numpy()
         quantities["ordered"] = dataset.trading[["on_hand", "on_order"]].sum(axis=1).to_numpy()
-    return evidence.answers(products.index[is_new]).join(quantities.where(quantities > 0)).join(evidence.catalog)
+    rows = evidence.answers(products.index[is_new]).join(quantities.where(quantities > 0)).join(evidence.catalog)
+    return rows.assign(undated=dataset.trading is not None and products["launched_on"].isna().reindex(rows.index))
 
 
 def _window(evidence: Evidence, formats: Formats) -> str:
@@ -76,7 +79,7 @@ def _lookalikes(evidence: Evidence, dataset: Dataset, ids: pd.Index, formats: Fo
         row: Lookalike(
             product.name,
             f"{'sold out at' if dataset.sold_out[row] else 'sold'} {formats.count(dataset.target[row])}",
-            product.photo,
+            product.photo and replace(product.photo, side=44),
         )
         for row, product in zip(used, evidence.catalog.loc[dataset.ids[used]].itertuples(), strict=True)
     }
@@ -84,17 +87,19 @@ def _lookalikes(evidence: Evidence, dataset: Dataset, ids: pd.Index, formats: Fo
 
 
 def _products_table(rows: pd.DataFrame, window: str, evidence: Evidence, formats: Formats) -> Table:
-    plan = Column("sell_through", "Sell-through of the plan", "percent")
-    short = Column("short", "Short of the buy", "count")
+    plan = Column("sell_through", "Sell-through of the plan", "percent", caption="sells {}")
+    short = Column("short", "Short of the buy", "count", caption="{} short")
+    over = Column("over", "Over the buy", "count", caption="{} over")
+    gap = rows["recommended_buy"] - rows["ordered"]
     cut = f" Reasons and look-alikes are given for the first {formats.count(EXPLAINED_ROWS)}."
     return Table(
         "What to buy",
-        rows.assign(short=rows["still_to_buy"].where(rows["ordered"].notna() & (rows["still_to_buy"] > 0))),
+        rows.assign(short=gap.where(gap > 0), over=-gap.where(gap < 0)),
         (
             PRODUCT,
             Column("recommended_buy", f"Buy {window}", "count"),
-            Column("planned", "Planned buy", "count", under=(plan,), caption="{} sells"),
-            Column("ordered", "Already ordered", "count", under=(short,), caption="{} short"),
+            Column("planned", "Planned buy", "count", under=(plan,)),
+            Column("ordered", "Already ordered", "count", under=(short, over)),
             DEMAND,
             Column("p_flop", "Flop risk", "percent"),
             SALES,
@@ -126,6 +131,15 @@ def _by_category(rows: pd.DataFrame, window: str) -> Table:
     )
 
 
+def _notices(rows: pd.DataFrame, formats: Formats) -> Iterator[Notice]:
+    if undated := rows["undated"].sum():
+        yield Notice(
+            "warn",
+            f"No launch date for {formats.count(undated, 'product')}",
+            "They count as new because they have never sold. Check that they are, and are not dead lines or fees.",
+        )
+
+
 def _figures(rows: pd.DataFrame, window: str, evidence: Evidence, formats: Formats) -> Iterator[Figure]:
     yield Figure(formats.count(len(rows)), "New products", f"{formats.count(rows['likely_flop'].sum())} likely to flop")
     yield Figure(formats.count(rows["expected"].sum()), "Expected demand", f"units {window}")
@@ -138,7 +152,7 @@ def _figures(rows: pd.DataFrame, window: str, evidence: Evidence, formats: Forma
 
 def _charts(rows: pd.DataFrame, categories: pd.DataFrame, formats: Formats) -> Iterator[Chart]:
     if len(categories) > 1:
-        demand = categories.set_index("category")["expected"].nlargest(7)
+        demand = categories.set_index("category")["expected"].nlargest(6)
         share = formats.percent(demand.iloc[0] / rows["expected"].sum())
         yield Chart(
             "Where the demand is", f"{demand.index[0]} has {share} of the expected units.", charts.bars(demand, ",d")
@@ -158,11 +172,12 @@ def _decision(table: Table, window: str, evidence: Evidence, formats: Formats) -
         ["worth", "still_to_buy"], ascending=False
     )
     beyond = ", beyond what is ordered" * bool(table.rows["ordered"].count())
-    worth = f" Worth {formats.total(rows['worth'].sum())} at full price." * bool(rows["worth"].count())
+    worth = f" Worth {formats.total(rows['worth'].sum())} at full price." * bool(rows["worth"].notna().all())
+    doubt = " Some have no launch date, and may not be new." * bool(rows["undated"].any())
     return Decision(
         "Buy",
-        formats.count(rows["still_to_buy"].sum(), "unit"),
-        f"Of {formats.count(len(rows), 'new product')}, {window}{beyond}.{worth}",
+        formats.count(rows["still_to_buy"].sum(), "unit") if len(rows) else "Nothing",
+        f"Of {formats.count(len(rows), 'new product')}, {window}{beyond}.{worth}{doubt}" if len(rows) else COVERED,
         top_picks(
             rows,
             lambda row: (
@@ -170,6 +185,7 @@ def _decision(table: Table, window: str, evidence: Evidence, formats: Formats) -
                 f"demand {formats.count(row.low)} to {formats.count(row.high)}"
             ),
         ),
+        "at full price",
         verdicts.trust(evidence),
         table,
     )

@@ -8,7 +8,7 @@ from bi_reports import verdicts
 from bi_reports.catalog import PRODUCT
 from bi_reports.evidence import Evidence
 from bi_reports.formats import Formats
-from bi_reports.parts import Column, Kind, Notice, Section, Table
+from bi_reports.parts import Column, Kind, Notice, Section, Table, span
 
 NOTICEABLE_MOVE = 0.1
 
@@ -18,7 +18,7 @@ def overview(
 ) -> Section:
     decisions = tuple(decision for section in sections for decision in section.decisions)
     moves = {evidence.title: _moves(evidence) for evidence in models}
-    tables = [_since_last_run(models, moves, formats)] if models else []
+    tables = [_forecasts(models, moves, formats)] if models else []
     tables += [_moves_table(evidence, moves[evidence.title]) for evidence in models if len(moves[evidence.title])]
     tables += [_last_good(evidence) for evidence in models if evidence.dataset is None and len(evidence.stored)]
     notices = (*failures, *(notice for evidence in models for notice in verdicts.troubles(evidence)))
@@ -59,23 +59,23 @@ def _moves_table(evidence: Evidence, rows: pd.DataFrame) -> Table:
 def _last_good(evidence: Evidence) -> Table:
     """With the products' table unreadable, their codes are all that is known of them."""
     kind: Kind = "money" if evidence.card.task == "price" else "count"
-    span = (Column("low", "Low", kind), Column("high", "High", kind))
     return Table(
         f"{evidence.title}: last good forecasts",
         evidence.stored.reset_index(),
         (
             Column("id", "Code"),
-            Column("prediction", "Forecast", kind, span, "{} to {}"),
+            Column("prediction", "Forecast", kind, span(kind)),
             Column("scored_at", "Made on", "date"),
         ),
     )
 
 
-def _since_last_run(models: Sequence[Evidence], moves: dict[str, pd.DataFrame], formats: Formats) -> Table:
+def _forecasts(models: Sequence[Evidence], moves: dict[str, pd.DataFrame], formats: Formats) -> Table:
     rows = [
         {
             "title": evidence.title,
             "trust": verdicts.trust(evidence).title,
+            "error": "{}; the plain average by {}".format(*verdicts.mean_errors(evidence, formats)),
             "trained": evidence.card.trained_at.date(),
             "news": _news(evidence, len(moves[evidence.title]), formats),
         }
@@ -84,10 +84,11 @@ def _since_last_run(models: Sequence[Evidence], moves: dict[str, pd.DataFrame], 
     columns = (
         Column("title", "Forecast"),
         Column("trust", "Trust", "tag", tones=verdicts.TRUST_TONES),
-        Column("news", "What changed", "prose"),
+        Column("error", "Off by, on average", "prose"),
+        Column("news", "Since the last run", "prose"),
         Column("trained", "Learnt on", "date"),
     )
-    return Table("Since the last run", pd.DataFrame(rows), columns)
+    return Table("The forecasts behind this", pd.DataFrame(rows), columns)
 
 
 def _news(evidence: Evidence, moved: int, formats: Formats) -> str:

@@ -15,7 +15,6 @@ from bi_reports.formats import Formats
 from bi_reports.parts import PAGE_ROWS, Column, Photo, Section, Table
 from shelfcast.photos import thumbnail
 
-THUMBNAIL_SIDE = 96
 LONGEST_TEXT = 400
 
 
@@ -56,15 +55,15 @@ def _pictures(tables: Sequence[Table]) -> dict[int, str]:
                 photos += [past.photo for past in table.rows[column.key].head(PAGE_ROWS).explode().dropna()]
     distinct = {id(photo): photo for photo in photos if isinstance(photo, Photo)}
     with ThreadPoolExecutor() as pool:
-        small = pool.map(lambda photo: thumbnail(photo.cell, photo.folder, THUMBNAIL_SIDE), distinct.values())
+        small = pool.map(lambda photo: thumbnail(photo.cell, photo.folder, photo.side), distinct.values())
     return {key: base64.b64encode(picture).decode() for key, picture in zip(distinct, small, strict=True) if picture}
 
 
 def _small_print(row: dict[str, Any], column: Column, formats: Formats) -> str:
-    values = [_shorten(formats.show(row.get(part.key), part.kind)) for part in column.under]
-    if column.caption:
-        return column.caption.format(*values) if all(values) else ""
-    return " · ".join(filter(None, values))
+    """A product without a name goes by its code, which is not said twice."""
+    parts = (part for part in column.under if part.is_numeric or str(row.get(part.key)) != row[column.key])
+    shown = ((part, _shorten(formats.show(row.get(part.key), part.kind))) for part in parts)
+    return " ".join(part.caption.format(value) for part, value in shown if value).removeprefix("· ")
 
 
 def _sort_key(value: Any, column: Column) -> str:

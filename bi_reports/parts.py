@@ -24,6 +24,8 @@ class Photo:
 
     cell: Any
     folder: Path
+    side: int = 80
+    """In pixels."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,8 @@ class Column:
     kind: Kind = "text"
     under: tuple["Column", ...] = ()
     """Small print below the value on the page, and columns of their own in the workbook."""
-    caption: str = ""
-    """How the page words the values of `under`, such as "{} to {}"."""
+    caption: str = "{}"
+    """How the value is worded when it is small print."""
     tones: dict[str, Tone] = field(default_factory=dict)
     photo: str | None = None
     """The key of the `Photo` to show beside the value."""
@@ -51,6 +53,11 @@ class Column:
     @property
     def is_numeric(self) -> bool:
         return self.kind not in ("text", "prose", "lines", "tag", "lookalikes")
+
+
+def span(kind: Kind, prefix: str = "") -> tuple[Column, Column]:
+    """A forecast's range, as small print."""
+    return Column(f"{prefix}low", "Low", kind), Column(f"{prefix}high", "High", kind, caption="to {}")
 
 
 @dataclass(frozen=True)
@@ -116,6 +123,8 @@ class Decision:
     headline: str
     detail: str
     picks: tuple[Pick, ...]
+    stake: str
+    """What the money of a pick is, such as "in sales to gain"."""
     trust: Notice
     table: Table
     """Where the rest are."""

@@ -7,16 +7,16 @@ import pandas as pd
 
 from bi_reports import charts, verdicts
 from bi_reports.catalog import PRODUCT
-from bi_reports.evidence import EXPLAINED_ROWS, Evidence
+from bi_reports.evidence import EXPLAINED_ROWS, Evidence, noting
 from bi_reports.formats import Formats
-from bi_reports.parts import Chart, Column, Decision, Figure, Notice, Section, Table, Tone, top_picks
+from bi_reports.parts import Chart, Column, Decision, Figure, Notice, Section, Table, Tone, span, top_picks
 from shelfcast.dataset import Dataset
 from shelfcast.season import units_sold
 from shelfcast.settings import Settings
 
 SALES_WEEKS = 52
 FAR = 3
-"""A price is far out at this many times the distance from the going price to the end of its range."""
+"""A price is far out at this many times the distance to the end of its range, or at half or double that end."""
 
 STANDINGS: dict[str, Tone] = {
     "Far below": "bad",
@@ -25,15 +25,16 @@ STANDINGS: dict[str, Tone] = {
     "Above": "warn",
     "Far above": "bad",
 }
-RANGE = (Column("low", "Low", "money"), Column("high", "High", "money"))
-GOING_PRICE = Column("prediction", "Going price", "money", under=RANGE, caption="{} to {}")
+GOING_PRICE = Column("prediction", "Going price", "money", under=span("money"))
 REASONS = Column("reasons", "What sets the going price", "lines")
 
 
 def pricing(evidence: Evidence, settings: Settings, formats: Formats) -> Section | None:
     if (dataset := evidence.dataset) is None:
         return None
-    sold = units_sold(settings, SALES_WEEKS).reindex(evidence.products.index)
+    sold, notices = pd.Series(), list[Notice]()
+    with noting("Money at stake is for one unit, because sales cannot be read", notices):
+        sold = units_sold(settings, SALES_WEEKS).reindex(evidence.products.index)
     has_sales = bool(sold.count())
     judged = _judge(_priced(evidence, dataset).assign(units=sold.fillna(0) if has_sales else np.nan))
     outside = judged[judged["standing"] != "Inside"].sort_values("worth", ascending=False)
@@ -42,8 +43,8 @@ def pricing(evidence: Evidence, settings: Settings, formats: Formats) -> Section
     return Section(
         "Pricing",
         "The going price is what products like this one are priced at in your own catalog. "
-        "It is not the most profitable price, and says nothing of how sales would respond to a change.",
-        notices=tuple(_notices(evidence, len(judged), len(dataset.ids), formats)),
+        "It is not the most profitable price, and a price may be right for a reason that the catalog does not show.",
+        notices=(*notices, *_notices(evidence, len(judged), len(dataset.ids), formats)),
         figures=tuple(_figures(judged, formats)) if len(judged) else (),
         charts=tuple(_charts(judged)) if len(judged) else (),
         tables=(table,) * bool(len(judged)) + (unpriced,) * bool(len(unpriced.rows)),
@@ -55,7 +56,9 @@ def _judge(rows: pd.DataFrame) -> pd.DataFrame:
     """Adds where each price stands, and the money at stake: its distance from the range, on each unit sold."""
     price, going, low, high = (rows[name] for name in ("price", "prediction", "low", "high"))
     beyond = (price - price.clip(low, high)).round(2)
-    far = (price < going * (low / going) ** FAR) | (price > going * (high / going) ** FAR)
+    far = (price < np.maximum(going * (low / going) ** FAR, low / 2)) | (
+        price > np.minimum(going * (high / going) ** FAR, high * 2)
+    )
     steps = np.sign(beyond).astype(int) * (1 + far)
     return rows.assign(
         standing=np.array(list(STANDINGS))[steps + 2],
@@ -148,7 +151,8 @@ def _decision(table: Table, evidence: Evidence, formats: Formats) -> Decision:
         f"{where} the going range, with {formats.total(picked['worth'].sum())} at stake."
         if len(picked)
         else table.if_empty,
-        top_picks(picked, lambda row: f"{formats.money(row.price)}; going price {formats.money(row.prediction)}"),
+        top_picks(picked, lambda row: f"Now {formats.money(row.price)}; going price {formats.money(row.prediction)}"),
+        "at stake",
         verdicts.trust(evidence),
         table,
     )

@@ -1,16 +1,21 @@
 """Reviews: how products are rated, and where a review's words and its stars part ways."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from bi_reports import charts
-from bi_reports.catalog import PRODUCT, find_column, text_or_missing
+from bi_reports.catalog import PRODUCT, guess_column, text_or_missing
 from bi_reports.evidence import Evidence
 from bi_reports.formats import Formats
 from bi_reports.parts import Chart, Column, Figure, Section, Table
 from shelfcast import values
 from shelfcast.dataset import Dataset
+from shelfcast.errors import InputError
 
 PRODUCT_COLUMNS = ("(product|item|article)(id|code|no|number)?|sku|asin",)
 DISAGREEMENT = 2
@@ -56,17 +61,25 @@ def _reviews(evidence: Evidence, dataset: Dataset, shops: Sequence[Evidence]) ->
 
     texts = [text_or_missing(source[each.column]) for each in inputs if each.kind == "text" and not each.key]
     rows["words"] = texts[0].str.cat(texts[1:], sep="\n", na_rep="").str.strip().replace("", None) if texts else None
-    dated = evidence.settings.time or next((each.column for each in inputs if each.kind == "date"), None)
-    rows["written"] = pd.to_datetime(values.days(source[dated]), unit="D") if dated else pd.NaT
 
     columns = source.columns.drop(dataset.id)
     shared = [shop for shop in shops if shop.model.manifest.id in columns]
-    product = shared[0].model.manifest.id if shared else find_column(columns, PRODUCT_COLUMNS)
+    product = shared[0].model.manifest.id if shared else guess_column(columns, PRODUCT_COLUMNS)
     rows["code"] = text_or_missing(source[product]) if product else None
+    rows["written"] = _written_on(source.drop(columns=[dataset.id, product], errors="ignore"), evidence.settings.time)
     known = ["name", "category", "photo"]
     catalog = (shared or shops)[0].catalog[known] if shops and product else pd.DataFrame(columns=known)
     rows[known] = catalog.reindex(rows["code"]).set_axis(rows.index)
     return rows.assign(name=rows["name"].fillna(rows["code"])).dropna(subset="stars")
+
+
+def _written_on(source: pd.DataFrame, time: str | None) -> Any:
+    """Without `time`, the first column of dates, whether or not the model uses it."""
+    for column in [time] if time else [column for column in source if not is_numeric_dtype(source[column])]:
+        with suppress(InputError):
+            if not np.isnan(values.days(source[column].dropna().head(50))).all():
+                return pd.to_datetime(values.days(source[column]), unit="D")
+    return pd.NaT
 
 
 def _by_product(rows: pd.DataFrame) -> Table:
@@ -95,7 +108,7 @@ def _at_odds(rows: pd.DataFrame) -> Table:
         rows.loc[(rows["stars"] - rows["by_words"]).abs().sort_values(ascending=False).index],
         (
             PRODUCT,
-            Column("words", "Review", "prose", under=(Column("review", "Review id"),)),
+            Column("words", "Review", "prose", under=(Column("review", "Review id", caption="Review {}"),)),
             Column("stars", "Stars given", "count"),
             Column("by_words", "Stars by the words", "decimal"),
             Column("written", "Written", "date"),

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from shelfcast.model import Model
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 
 from shelfcast import explain
 from shelfcast.manifest import InputKind
+from shelfcast.model import Model
 
 LATEST_PRODUCTS = 10_000
 WEIGHED_ROWS = 200

@@ -7,7 +7,7 @@ POOR_SELL_THROUGH = 0.5
 DAYS_BEFORE_MARKDOWN = 14
 MARKED_DOWN = 0.1
 
-REORDER, MARK_DOWN, TOO_LATE, FINE = "Reorder", "Mark down", "Running out", "Leave"
+REORDER, MARK_DOWN, TOO_EARLY, TOO_LATE, FINE = "Reorder", "Mark down", "Too early", "Running out", "Leave"
 
 
 def advise(season: pd.DataFrame, weeks: int, known_weeks: int, lead_weeks: float) -> pd.DataFrame:
@@ -26,7 +26,7 @@ def advise(season: pd.DataFrame, weeks: int, known_weeks: int, lead_weeks: float
     rows["to_come"] = to_come = (rows["expected"] - sold).where(by_forecast, pace * days_left / 7)
 
     # Demand that comes before an order can arrive is met from stock or lost. Neither is a reason to order.
-    before_arrival = to_come * (7 * lead_weeks / days_left.clip(lower=1)).clip(upper=1)
+    rows["before_arrival"] = before_arrival = to_come * (7 * lead_weeks / days_left.clip(lower=1)).clip(upper=1)
     shortfall = to_come - np.maximum(supply, before_arrival)
     rows["reorder"] = np.ceil(shortfall.clip(lower=0).round(6))
     rows["left_over"] = left_over = (supply - to_come).clip(lower=0).round()
@@ -37,6 +37,8 @@ def advise(season: pd.DataFrame, weeks: int, known_weeks: int, lead_weeks: float
     rows["discount"] = (1 - rows["recent_price"] / rows["first_price"]).round(4).where(lambda off: off >= MARKED_DOWN)
 
     slow = (rows["final_sell_through"] < POOR_SELL_THROUGH) & (days >= min(DAYS_BEFORE_MARKDOWN, 7 * weeks / 2))
-    advice = np.select([rows["reorder"] > 0, to_come > supply, slow], [REORDER, TOO_LATE, MARK_DOWN], FINE)
+    rows["untested"] = untested = (days < 7) & by_forecast & (in_stock != 0)
+    rules = {TOO_EARLY: untested, REORDER: rows["reorder"] > 0, TOO_LATE: to_come > supply, MARK_DOWN: slow}
+    advice = np.select(list(rules.values()), list(rules), FINE)
     rows["advice"] = pd.Series(advice, rows.index, dtype="str").where(supply.notna())
     return rows

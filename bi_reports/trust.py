@@ -1,6 +1,7 @@
 """Trust: how each model did on products that it had not seen, and how it has done since."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from shelfcast import metrics
 from shelfcast.validation import PhotoValue, Validation
 
 OURS, AVERAGE = "This forecast", "Plain average"
+SIMPLIFIED = "These misses are those of a simplified forecast."
 SMALLEST_CATEGORY = 10
 MORE_DATA_GAIN = 0.02
 SHIFTS: dict[str, Tone] = {"Steady": "good", "Shifting": "warn", "Very different": "bad"}
@@ -26,7 +28,11 @@ def trust(evidence: Evidence, formats: Formats) -> Section:
         f"Checked on {formats.count(validation.rows, 'review' if rated else 'product')} that it had not learnt from."
     )
     if not rated:
-        intro += " A typical miss of 50% means that a forecast of 100 commonly turns out anywhere from 67 to 150."
+        factor = np.exp(validation.scores.error)
+        intro += (
+            f" Its typical miss is {formats.percent(factor - 1)}: a forecast of 100 commonly turns out "
+            f"anywhere from {formats.count(100 / factor)} to {formats.count(100 * factor)}."
+        )
     tables = (_by_category(evidence), _confusion(validation), _flops_and_hits(validation), _drift(evidence))
     return Section(
         "Trust",
@@ -39,7 +45,7 @@ def trust(evidence: Evidence, formats: Formats) -> Section:
     )
 
 
-def typical_miss(losses: pd.Series) -> float:
+def typical_miss(losses: pd.Series | np.ndarray) -> float:
     """The root of mean squared log errors, as a percentage that a buyer can picture."""
     return float(np.expm1(np.sqrt(losses.mean())))
 
@@ -47,14 +53,8 @@ def typical_miss(losses: pd.Series) -> float:
 def _figures(evidence: Evidence, formats: Formats) -> Iterator[Figure]:
     validation, task = evidence.card.validation, evidence.card.task
     ours, plain = validation.scores, validation.baseline
-
-    def amount(value: float) -> str:
-        number = formats.show(value, "decimal" if value < 20 else "count")
-        return formats.money(value) if task == "price" else f"{number} {'stars' if task == 'rating' else 'units'}"
-
-    yield Figure(
-        amount(ours.mean_error), "Off by, on average", f"the plain average is off by {amount(plain.mean_error)}"
-    )
+    ours_off, plain_off = verdicts.mean_errors(evidence, formats)
+    yield Figure(ours_off, "Off by, on average", f"the plain average is off by {plain_off}")
     if ours.accuracy is not None and plain.accuracy is not None:
         commonest = f"the commonest rating is right {formats.percent(plain.accuracy)} of the time"
         yield Figure(formats.percent(ours.accuracy), "Exactly right", commonest)
@@ -69,7 +69,7 @@ def _realised(evidence: Evidence, formats: Formats) -> Iterator[Figure]:
         return
     label, ended = "Miss on real launches", evidence.launches.dropna(subset="actual").astype({"sold_out": bool})
     if ended.empty:
-        yield Figure("Not yet", label, "no product forecast before its launch has ended its window")
+        yield Figure("Not yet", label, "known once a launch that it forecast ends its window")
         return
     ours, plain = (typical_miss(metrics.row_losses("sell_through", ended, name)) for name in ("prediction", "baseline"))
     detail = f"on {formats.count(len(ended), 'product')}; the plain average missed by {formats.percent(plain)}"
@@ -90,51 +90,50 @@ def _accuracy_charts(evidence: Evidence, formats: Formats) -> Iterator[Chart]:
     if rated:
         plain = card.gate.overall("baseline")
         errors = {OURS: plain.error, AVERAGE: plain.rival_error} if plain else {}
-    reading = "Shorter is better."
+    reading = "Shorter is better. The plain average gives every one the same answer."
     if champion := card.gate.overall("champion"):
         errors |= {"Previous version": champion.rival_error}
         ours = formats.show(champion.error, "decimal") if rated else formats.percent(np.expm1(champion.error))
         reading += f" The previous version is judged on the {formats.count(champion.rows)} that both were checked on, "
         reading += f"where this one misses by {ours}."
     if errors:
-        bars = charts.bars(errors, ".1f", OURS) if rated else _misses(errors, OURS)
-        yield Chart("Typical miss" + ", in stars" * rated, reading, bars)
+        yield Chart("Typical miss" + ", in stars" * rated, reading, _bars(errors, rated, OURS))
 
 
 def _ingredient_charts(evidence: Evidence, formats: Formats) -> Iterator[Chart]:
     validation, rated = evidence.card.validation, evidence.card.task == "rating"
     if len(weeks := validation.by_known_weeks) > 1:
-        errors = {
-            f"After {formats.count(n, 'week')}" if n else "Before launch": each.error for n, each in enumerate(weeks)
-        }
-        yield Chart("What early sales add", "The typical miss, as the first weeks' sales come in.", _misses(errors))
+        ages = ["Before launch", *(f"After {formats.count(n, 'week')}" for n in range(1, len(weeks)))]
+        errors = {age: scores.error for age, scores in zip(ages, weeks, strict=True)}
+        yield Chart(
+            "What early sales add", "The typical miss, as the first weeks' sales come in.", _bars(errors, rated)
+        )
     if photo := validation.photo:
         errors = {"Photo alone": photo.photo_only, "Attributes alone": photo.attributes_only, "Both": photo.both}
-        stressed = "Both" if photo.used else "Attributes alone"
-        bars = charts.bars(errors, ".2f", stressed) if rated else _misses(errors, stressed)
-        yield Chart("What the photo adds", _photo_reading(photo), bars)
+        bars = _bars(errors, rated, "Both" if photo.used else "Attributes alone")
+        yield Chart("What the photo adds", f"{_photo_reading(photo)} {SIMPLIFIED}", bars)
     if len(curve := validation.learning_curve) > 1:
         helps = curve[-1].error < curve[-2].error * (1 - MORE_DATA_GAIN)
-        points = pd.Series({point.rows: point.error for point in curve})
-        yield Chart(
-            "Would more data help?",
-            ("Yes: the miss is still shrinking." if helps else "Not much: the miss has levelled off.")
-            + " This is from a quick, simple forecast.",
-            charts.line(points / points.iloc[0], "Reviews learnt from", "Miss, against the first", ".0%")
-            if rated
-            else charts.line(np.expm1(points), "Products learnt from", "Typical miss", ".0%"),
-        )
+        reading = "Yes: the miss is still shrinking." if helps else "Not much: the miss has levelled off."
+        misses, number_format = _as_misses({point.rows: point.error for point in curve}, rated)
+        line = charts.line(misses, f"{'Reviews' if rated else 'Products'} learnt from", "Typical miss", number_format)
+        yield Chart("Would more data help?", f"{reading} {SIMPLIFIED}", line)
 
 
-def _misses(errors: dict[str, float], stressed: str | None = None) -> charts.Spec:
-    return charts.bars({name: np.expm1(error) for name, error in errors.items()}, ".0%", stressed)
+def _as_misses(errors: dict[Any, float], rated: bool) -> tuple[pd.Series, str]:
+    """Errors as a buyer reads them, in stars or percent, and their number format."""
+    return (pd.Series(errors), ".2f") if rated else (np.expm1(pd.Series(errors)), ".0%")
+
+
+def _bars(errors: dict[str, float], rated: bool, stressed: str | None = None) -> charts.Spec:
+    return charts.bars(*_as_misses(errors, rated), stressed)
 
 
 def _photo_reading(photo: PhotoValue) -> str:
     if not photo.used:
-        return "The typical miss from each. Photos did not help, so the forecast does without them."
+        return "Photos did not help, so the forecast does without them."
     sure = "by more than chance would explain" if photo.gain_low > 0 else "but by so little that it may be chance"
-    return f"The typical miss from each. Photos help, {sure}."
+    return f"Photos help, {sure}."
 
 
 def _by_category(evidence: Evidence) -> Table | None:
@@ -142,9 +141,8 @@ def _by_category(evidence: Evidence) -> Table | None:
         return None
     holdout = evidence.holdout
     losses = {name: metrics.row_losses(evidence.card.task, holdout, name) for name in ("prediction", "baseline")}
-    inside = holdout["actual"].between(holdout["low"], holdout["high"]).where(~holdout["sold_out"]).astype(float)
-    groups = pd.DataFrame({**losses, "inside": inside}).groupby(evidence.catalog["category"].reindex(holdout.index))
-    rows = groups[list(losses)].agg(typical_miss).assign(inside=groups["inside"].mean(), products=groups.size())
+    groups = pd.DataFrame(losses, holdout.index).groupby(evidence.catalog["category"].reindex(holdout.index))
+    rows = groups.agg(typical_miss).assign(products=groups.size())
     rows = rows[rows["products"] >= SMALLEST_CATEGORY].sort_values("products", ascending=False)
     rows["verdict"] = np.where(rows["prediction"] < rows["baseline"], "Better", "No better")
     columns = (
@@ -155,7 +153,7 @@ def _by_category(evidence: Evidence) -> Table | None:
         Column("verdict", "Against the average", "tag", tones={"Better": "good", "No better": "bad"}),
     )
     note = f"Categories with at least {SMALLEST_CATEGORY} products checked."
-    return Table(f"{evidence.title} by category", rows.reset_index(), columns, note) if len(rows) > 1 else None
+    return Table(f"{evidence.title}: miss by category", rows.reset_index(), columns, note) if len(rows) > 1 else None
 
 
 def _confusion(validation: Validation) -> Table | None:
@@ -190,13 +188,13 @@ def _drift(evidence: Evidence) -> Table | None:
         return None
     verdict = pd.cut(rows["shift"], [-np.inf, 0.1, 0.25, np.inf], right=False, labels=list(SHIFTS)).astype("str")
     return Table(
-        f"{evidence.title}: drift",
+        f"{evidence.title}: changes in the data",
         rows.assign(verdict=verdict),
         (
             Column("input", "Column"),
-            Column("verdict", "Newer products", "tag", tones=SHIFTS),
+            Column("verdict", "Against what it learnt from", "tag", tones=SHIFTS),
             Column("filled_before", "Filled in before", "percent"),
             Column("filled_now", "Filled in now", "percent"),
         ),
-        "Whether newer products look like those that it learnt from. Where they are very different, trust it less.",
+        "Where the latest data is very different from what the forecast learnt from, trust it less.",
     )

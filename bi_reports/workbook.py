@@ -18,7 +18,7 @@ WIDTHS = {"text": 24, "tag": 18, "prose": 60, "lookalikes": 60}
 
 def render_workbook(sections: Sequence[Section], formats: Formats) -> bytes:
     file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         summary = book.add_worksheet("Overview")
         names = {}
         for table in (table for section in sections for table in section.tables if len(table.rows)):
@@ -93,6 +93,6 @@ def _write_text(sheet: Any, line: int, place: int, text: str, style: Any = None)
 
 
 def _sheet_name(title: str, taken: Sequence[str]) -> str:
-    name = re.sub(r"[\[\]:*?/\\']", " ", title)[:27].strip()
+    name = re.sub(r"[\[\]:*?/\\']", "", title)[:28].strip()
     used = {other.casefold() for other in taken}
-    return next(free for n in range(1, 999) if (free := name if n == 1 else f"{name} {n}").casefold() not in used)
+    return next(free for n in range(1, 100) if (free := name if n == 1 else f"{name} {n}").casefold() not in used)

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from shelfcast.model import Model
 
 SALES_SO_FAR = "sales so far"
+SMALLEST = {"price": 0.01, "sell_through": 0.5}
+"""An answer may be 0, which has no percentages."""
 
 
 def drivers(model: "Model", frame: pd.DataFrame, photo_folder: Path, top: int = 3) -> pd.DataFrame:
@@ -84,10 +86,14 @@ def present(values: Any) -> np.ndarray:
 
 
 def _level(model: "Model", prepared: dict[str, Any]) -> np.ndarray:
-    """The answer on the scale where effects add up. Typical demand can be 0, so demand goes by its mean."""
-    task = model.manifest.task
-    answer = model.answer(prepared)["prediction" if task == "price" else "expected"]
-    return answer if task == "rating" else np.log(np.maximum(answer, 1e-3))
+    """The answer on the scale where effects add up.
+
+    Prices and demand go by the typical answer: a blank widens the range, and that alone would raise their mean.
+    """
+    answers = model.answer(prepared)
+    if model.manifest.task == "rating":
+        return answers["expected"]
+    return np.log(np.maximum(answers["prediction"], SMALLEST[model.manifest.task]))
 
 
 def _blank(values: Any) -> Any:

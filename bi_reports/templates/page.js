@@ -1,5 +1,5 @@
 // Sorting, filtering and paging. Without this script every row simply shows.
-const FIRST_ROWS = 8;
+const FIRST_ROWS = matchMedia("(max-width: 720px)").matches ? 4 : 8;
 const MORE_ROWS = 50;
 const collator = new Intl.Collator(undefined, { numeric: true });
 const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
@@ -21,7 +21,7 @@ function enliven(card) {
   const headers = [...card.querySelectorAll("th")];
   const filter = card.querySelector("input");
   const more = card.querySelector(".more");
-  const first = rows.length <= FIRST_ROWS + 4 ? rows.length : FIRST_ROWS;
+  const first = rows.length <= 1.5 * FIRST_ROWS ? rows.length : FIRST_ROWS;
   let limit = first;
 
   function refresh() {
@@ -46,7 +46,7 @@ function enliven(card) {
   }
 
   for (const header of headers) header.addEventListener("click", () => sortBy(header));
-  filter.hidden = first === rows.length;
+  filter.hidden = rows.length < 4;
   filter.addEventListener("input", refresh);
   more.addEventListener("click", () => {
     limit += MORE_ROWS;
