@@ -1,5 +1,6 @@
 """Joins the front, the learners' fragments and a head into one ONNX file."""
 
+import json
 from collections.abc import Mapping
 from typing import Protocol
 
@@ -37,7 +38,8 @@ def compose(
         model = onnx.compose.merge_models(first, body, [(embedding, embedding)], outputs=[*answers, embedding])
     model.producer_name, model.producer_version = "shelfcast", manifest.provenance.shelfcast
     model.doc_string = model.graph.doc_string = ""
-    onnx.helper.set_model_props(model, {METADATA_KEY: manifest.model_dump_json()})
+    # In ASCII, since Java reads metadata as modified UTF-8.
+    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(manifest.model_dump(mode="json"))})
     return model.SerializeToString()
 
 

@@ -91,7 +91,7 @@ def _read_numbers(letters: Var, stops: Var) -> Var:
     is_digit = op.mul(marked(b"0123456789"), inside)
     places = total_before(is_digit)
     digits = op.mul(op.cast(op.sub(signs, like(signs, ord("0"))), to=np.float64), is_digit)
-    whole = op.matmul(op.mul(digits, op.pow(op.const(10.0), places)), op.const(np.ones(_DIGITS)))
+    whole = op.reduce_sum(op.mul(digits, op.pow(op.const(10.0), places)), op.const([1]), keepdims=0)
     # A comma is a decimal one unless it sets off thousands.
     decimal_comma = op.mul(marked(b","), op.const((np.arange(_DIGITS) < 3).astype(np.float64)))
     is_point = op.mul(op.add(marked(b"."), decimal_comma), inside)

@@ -26,8 +26,7 @@ def word_bags(words: Words, fields: Sequence[int], rows: Var) -> Bags:
 def letter_bags(words: Words, fields: Sequence[int], rows: Var) -> Bags:
     """For the first `len(fields)` columns, each letter with those before it in its word: these survive misspelling."""
     lasts = part(words.lasts, stop=op.mul(rows, op.const(len(fields))))
-    stops = take(words.stops, lasts)
-    used = part(stops, -1)
+    used = take(words.stops, part(lasts, -1))
     codes = part(words.pair_codes, stop=used)
     mix = op.mul(op.cast(part(words.continues, stop=used), to=np.int64), op.const(3))
     grams = codes
@@ -37,9 +36,9 @@ def letter_bags(words: Words, fields: Sequence[int], rows: Var) -> Bags:
     cells = running_total(op.cast(is_end, to=np.int64), before=True)
     # A placeholder has letters but no words, and must read as the empty text that it stands for.
     has_words = op.greater(steps(op.add(lasts, op.const(1))), op.const(1))
-    kept = op.or_(is_end, take(has_words, cells))
+    kept = op.or_(is_end, op.and_(take(has_words, cells), part(words.in_word, stop=used)))
     keys = op.compress(op.add(grams, take(salts(fields, rows), cells)), kept, axis=0)
-    sizes = op.where(has_words, steps(stops), op.const(1))
+    sizes = steps(take(running_total(words.sizes), lasts))
     return Bags(keys, sizes, tuple(fields), (DAMPING,) * len(fields))
 
 
@@ -49,9 +48,9 @@ def word_counts(words: Words) -> Var:
 
 
 def lengths(words: Words, columns: int) -> Var:
-    """`float64[2 * columns, rows]`: the words in each text, then its letters."""
+    """`float64[2 * columns, rows]`: the words in each text, then the letters in those words."""
     counts = op.sub(word_counts(words), op.const(1))
-    letters = op.mul(steps(take(words.stops, words.lasts)), op.sign(counts))
+    letters = steps(take(running_total(words.sizes), words.lasts))
     return op.reshape(op.cast(op.concat([counts, letters], axis=0), to=np.float64), op.const([2 * columns, -1]))
 
 

@@ -33,6 +33,8 @@ class Kind(IntEnum):
 @dataclass(frozen=True)
 class Words:
     letters: Var
+    in_word: Var
+    """For each letter, false if it belongs to a gap."""
     continues: Var
     """For each letter, 1 if it belongs to the same word as the one before."""
     pair_codes: Var
@@ -41,6 +43,7 @@ class Words:
     kinds: Var
     stops: Var
     """For each word, where it stops in `letters`."""
+    sizes: Var
     cells: Var
     lasts: Var
     """For each cell, its closing word."""
@@ -50,6 +53,7 @@ def split(utf8: Var, drop_placeholders: bool = True) -> Words:
     letters = fold(utf8, keep_spaces=True)
     kinds = op.cast(take(_kinds(), letters), to=np.int32)
     joins = op.and_(op.equal(kinds, previous(kinds, Kind.END)), op.less(kinds, like(kinds, Kind.SINGLE)))
+    in_word = op.greater(kinds, like(kinds, Kind.GAP))
     continues = op.cast(joins, to=np.int32)
     pairs = op.add(op.mul(op.mul(previous(letters), continues), like(letters, 127)), letters)
     pair_codes = take(_PAIR_CODES, op.bitwise_and(pairs, like(pairs, _PAIRS - 1)))
@@ -61,15 +65,15 @@ def split(utf8: Var, drop_placeholders: bool = True) -> Words:
     run_kinds = take(kinds, starts)
     is_end = op.equal(run_kinds, like(run_kinds, Kind.END))
     cells = running_total(op.cast(is_end, to=np.int64), before=True)
-    is_word = op.greater(run_kinds, like(run_kinds, Kind.GAP))
+    is_word = take(in_word, starts)
     if drop_placeholders:
         whole = _cell_hashes(op.mul(hashes, op.cast(is_word, to=np.int64)), positions(is_end))
         is_value = op.cast(look_up(whole, _placeholders(), np.zeros_like(_placeholders()), default=1), to=np.bool_)
         is_word = op.or_(is_end, op.and_(is_word, take(is_value, cells)))
 
     kept = positions(is_word)
-    hashes, run_kinds, stops, cells = (take(runs, kept) for runs in (hashes, run_kinds, stops, cells))
-    return Words(letters, continues, pair_codes, hashes, run_kinds, stops, cells, positions(take(is_end, kept)))
+    of_words = (take(runs, kept) for runs in (hashes, run_kinds, stops, op.sub(stops, starts), cells))
+    return Words(letters, in_word, continues, pair_codes, *of_words, lasts=positions(take(is_end, kept)))
 
 
 def phrase_hashes(phrases: tuple[str, ...]) -> np.ndarray:
