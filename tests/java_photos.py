@@ -72,7 +72,7 @@ def press_profile():
     """The smallest CMYK profile: the Lab colour of each mix of full inks."""
     mixes = itertools.product((0, 1), repeat=4)
     table = [
-        (250 - 50 * c - 60 * m - 20 * y - 110 * k, 128 - 35 * c + 65 * m, 128 - 45 * c + 85 * y) for c, m, y, k in mixes
+        (255 - 50 * c - 60 * m - 20 * y - 110 * k, 128 - 35 * c + 65 * m, 128 - 45 * c + 85 * y) for c, m, y, k in mixes
     ]
     identity = struct.pack(">9i", *(65536 * np.eye(3, dtype=int).ravel()))
     ramp = bytes(range(256))

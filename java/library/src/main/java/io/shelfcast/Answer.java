@@ -82,7 +82,7 @@ public final class Answer {
         int position = manifest.outputs().indexOf(output);
         if (position < 0) {
             throw new IllegalArgumentException("The model \"" + manifest.model() + "\" has no output \"" + output
-                    + "\". " + Names.suggestion(output, manifest.outputs()));
+                    + "\". It has " + String.join(", ", manifest.outputs()) + ".");
         }
         return values[position];
     }

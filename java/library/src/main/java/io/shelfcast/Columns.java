@@ -44,12 +44,12 @@ final class Columns {
     }
 
     /** Where each column is in this header, and -1 for an optional one that is not. */
-    int[] positionsIn(List<String> header, String subject) {
+    int[] positionsIn(List<String> header) {
         int[] positions = new int[names.size()];
         for (int i = 0; i < positions.length; i++) {
             String found = Names.match(names.get(i), header, names);
             if (found == null && required.contains(names.get(i))) {
-                throw missingFrom(header, subject);
+                throw missing(names.get(i), header, "");
             }
             positions[i] = found == null ? -1 : header.indexOf(found);
         }
@@ -72,7 +72,7 @@ final class Columns {
             if (cells[i] == null && !row.containsKey(name)) {
                 String found = Names.match(name, row.keySet(), names);
                 if (found == null && required.contains(name)) {
-                    throw missingFrom(row.keySet(), "Row " + number);
+                    throw missing(name, row.keySet(), " in row " + number);
                 }
                 cells[i] = found == null ? null : row.get(found);
             }
@@ -87,16 +87,10 @@ final class Columns {
                 .distinct();
     }
 
-    private InputException missingFrom(Collection<String> given, String subject) {
-        List<String> missing = required.stream()
-                .filter(name -> Names.match(name, given, names) == null)
-                .toList();
-        List<String> used =
-                names.stream().map(name -> Names.match(name, given, names)).toList();
+    private InputException missing(String column, Collection<String> given, String place) {
+        List<String> used = names.stream().map(name -> Names.match(name, given, names)).toList();
         List<String> spare = given.stream().filter(name -> !used.contains(name)).toList();
-        String advice =
-                spare.isEmpty() ? "Add it, empty if the values are unknown." : Names.suggestion(missing.get(0), spare);
-        return new InputException(
-                subject + " has no column " + Names.quoted(missing) + ", which the model needs. " + advice);
+        String remedy = Names.nearest(column, spare).map(name -> "Did you mean \"" + name + "\"?").orElse("Add it; its values may be empty.");
+        return new InputException("The model needs a column \"" + column + "\"" + place + ". " + remedy);
     }
 }

@@ -16,6 +16,7 @@ import java.awt.image.Raster;
 import java.awt.image.WritableRaster;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -90,15 +91,25 @@ final class Jpeg {
     private static byte[] fromInks(byte[] inks, int width, int height, byte[] profile) {
         byte[] rgb = new byte[3 * width * height];
         try {
-            ICC_Profile[] profiles = {ICC_Profile.getInstance(profile), ICC_Profile.getInstance(ColorSpace.CS_sRGB)};
-            new ColorConvertOp(profiles, null).filter(raster(inks, width, height, 4), raster(rgb, width, height, 3));
-        } catch (IllegalArgumentException | CMMException noUsableProfile) {
+            pressToScreen(profile).filter(raster(inks, width, height, 4), raster(rgb, width, height, 3));
+        } catch (IndexOutOfBoundsException | IllegalArgumentException | CMMException noUsableProfile) {
             for (int i = 0; i < rgb.length; i++) {
                 int pixel = i / 3 * 4;
                 rgb[i] = level((~inks[pixel + i % 3] & 255) * (~inks[pixel + 3] & 255) / 255f);
             }
         }
         return rgb;
+    }
+
+    /**
+     * Python renders perceptually, and the press's darkest ink becomes the screen's black. ColorConvertOp does the first
+     * only from a profile that is not a printer's, and the second only to one of version 4.
+     */
+    private static ColorConvertOp pressToScreen(byte[] press) {
+        byte[] screen = ICC_Profile.getInstance(ColorSpace.CS_sRGB).getData();
+        screen[ICC_Profile.icHdrVersion] = 4;
+        ByteBuffer.wrap(press).putInt(ICC_Profile.icHdrDeviceClass, ICC_Profile.icSigInputClass);
+        return new ColorConvertOp(new ICC_Profile[] {ICC_Profile.getInstance(press), ICC_Profile.getInstance(screen)}, null);
     }
 
     private static WritableRaster raster(byte[] samples, int width, int height, int bands) {

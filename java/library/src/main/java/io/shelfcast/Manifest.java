@@ -80,14 +80,10 @@ public record Manifest(
                 .toList();
     }
 
-    /**
-     * What a header calls each of the model's columns that it has. A required one that it lacks is an error.
-     *
-     * @param subject what that error calls the header's file or table
-     */
-    public Map<String, String> columnsIn(List<String> header, String subject) {
+    /** What a header calls each of the model's columns that it has. A required one that it lacks is an error. */
+    public Map<String, String> columnsIn(List<String> header) {
         Columns columns = new Columns(this);
-        int[] positions = columns.positionsIn(header, subject);
+        int[] positions = columns.positionsIn(header);
         Map<String, String> found = new LinkedHashMap<>();
         for (int i = 0; i < positions.length; i++) {
             if (positions[i] >= 0) {

@@ -4,12 +4,11 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Collectors;
+import java.util.Optional;
 
 /** Finds a column by its name, or offers the nearest one. */
 final class Names {
     private static final double CLOSE = 0.6;
-    private static final int LISTED = 12;
 
     private Names() {}
 
@@ -32,17 +31,10 @@ final class Names {
         return found;
     }
 
-    static String suggestion(String wanted, List<String> names) {
-        String listed = quoted(names.subList(0, Math.min(names.size(), LISTED)));
+    static Optional<String> nearest(String wanted, List<String> names) {
         return names.stream()
                 .filter(name -> likeness(wanted, name) >= CLOSE)
-                .max(Comparator.comparingDouble(name -> likeness(wanted, name)))
-                .map(name -> "Did you mean \"" + name + "\"?")
-                .orElse("Choose from " + listed + (names.size() > LISTED ? ", ..." : "") + ".");
-    }
-
-    static String quoted(List<String> names) {
-        return names.stream().map(name -> '"' + name + '"').collect(Collectors.joining(", "));
+                .max(Comparator.comparingDouble(name -> likeness(wanted, name)));
     }
 
     /** Makes no new text, as it runs on every call that leaves an optional column out. */

@@ -80,12 +80,7 @@ final class Photos {
         try (var stream = new ByteArrayImageInputStream(type == FileType.WebP ? withoutProfile(content) : content)) {
             reader.setInput(stream, false, true);
             if ((long) reader.getWidth(0) * reader.getHeight(0) > MAX_PIXELS) {
-                throw new BadValue(String.format(
-                        Locale.ROOT,
-                        "%,d x %,d pixels, over the limit of %,d",
-                        reader.getWidth(0),
-                        reader.getHeight(0),
-                        MAX_PIXELS));
+                throw new BadValue(String.format(Locale.ROOT, "over the limit of %,d pixels", MAX_PIXELS));
             }
             return type == FileType.Jpeg ? Jpeg.pixels(reader, content) : onWhite(reader.read(0));
         } finally {

@@ -64,7 +64,7 @@ public abstract sealed class Scorer implements AutoCloseable permits Model, Live
     public final void score(ResultSet rows, Path photoFolder, Consumer<? super Answer> sink) throws SQLException {
         List<String> columns = QueryRows.columns(rows);
         try (Graph graph = lease(columns)) {
-            QueryRows query = new QueryRows(rows, graph.columns().positionsIn(columns, "The query"));
+            QueryRows query = new QueryRows(rows, graph.columns().positionsIn(columns));
             Rows page;
             while (!(page = Rows.nextPage(columns, query, photoFolder)).isEmpty()) {
                 score(graph, page).forEach(sink);
@@ -80,7 +80,7 @@ public abstract sealed class Scorer implements AutoCloseable permits Model, Live
     abstract Graph lease(Collection<String> columns);
 
     private static List<Answer> score(Graph graph, Rows rows) {
-        int[] positions = graph.columns().positionsIn(rows.columns(), "The header");
+        int[] positions = graph.columns().positionsIn(rows.columns());
         List<Rows.Row> given = rows.rows();
         return new Scoring(graph, given.size(), row -> Columns.pick(given.get(row), positions), rows.photoFolder())
                 .answers();

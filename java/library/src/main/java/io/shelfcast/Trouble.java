@@ -57,22 +57,20 @@ final class Trouble {
         if (unusable.isEmpty()) {
             return;
         }
+        int unnamed = unusable.size() - NAMED_IN_MESSAGES;
         String named = unusable.values().stream()
                 .sorted(BY_ROW)
                 .limit(NAMED_IN_MESSAGES)
                 .map(Fault::description)
-                .collect(Collectors.joining(", ", "", unusable.size() > NAMED_IN_MESSAGES ? ", ..." : ""));
-        String problem = String.format(
-                Locale.ROOT,
-                "column \"%s\": %,d of %,d photos are missing or broken: %s",
-                photoColumn,
-                unusable.size(),
-                photos.size(),
-                named);
-        if (unusable.size() >= TOO_MANY_UNUSABLE && 2 * unusable.size() > photos.size()) {
-            throw new InputException(problem + " Paths start from "
-                    + photoFolder.toAbsolutePath().normalize() + ". Put the photos there, or correct the paths.");
+                .collect(Collectors.joining(", ", "", unnamed > 0 ? String.format(Locale.ROOT, " and %,d more", unnamed) : ""));
+        String problem = String.format(Locale.ROOT, "column \"%s\": %,d of %,d photos are missing or broken: %s.",
+                photoColumn, unusable.size(), photos.size(), named);
+        if (photos.stream().anyMatch(String.class::isInstance)) {
+            problem += " Paths start from " + photoFolder.toAbsolutePath().normalize() + ".";
         }
-        warn(problem + ". Their rows go without a photo.");
+        if (unusable.size() >= TOO_MANY_UNUSABLE && 2 * unusable.size() > photos.size()) {
+            throw new InputException(problem + " Supply the photos, correct the column, or empty those cells.");
+        }
+        warn(problem + " Their rows go without a photo.");
     }
 }

@@ -111,7 +111,7 @@ class ModelTest {
         row.put("wieght", row.remove(" WEIGHT"));
         assertThatThrownBy(() -> MODEL.score(row))
                 .isInstanceOf(InputException.class)
-                .hasMessage("Row 1 has no column \"weight\", which the model needs. Did you mean \"wieght\"?");
+                .hasMessage("The model needs a column \"weight\" in row 1. Did you mean \"wieght\"?");
     }
 
     @Test

@@ -75,7 +75,7 @@ final class AnswerFile implements AutoCloseable {
 
     /** Writes the header, with the id column if the input has it. */
     void begin(List<String> inputColumns, String origin) {
-        Map<String, String> found = manifest.columnsIn(inputColumns, "it");
+        Map<String, String> found = manifest.columnsIn(inputColumns);
         if (found.isEmpty()) {
             throw new InputException(
                     "it has no column \"" + manifest.id() + "\", nor any other that the model reads. Add it.");

@@ -31,7 +31,7 @@ final class CsvRows implements Rows.Reader<IOException>, Closeable {
     CsvRows(CsvFile file, Manifest manifest, DecimalMark mark) throws IOException {
         this.file = file;
         List<String> header = file.header();
-        Map<String, String> found = manifest.columnsIn(header, "it");
+        Map<String, String> found = manifest.columnsIn(header);
         kinds = new Kind[header.size()];
         for (Manifest.Input input : manifest.inputs()) {
             if (found.containsKey(input.column())) {
@@ -144,8 +144,12 @@ final class CsvRows implements Rows.Reader<IOException>, Closeable {
         throw wrong(
                 column,
                 cell,
-                "may mean " + DecimalMark.POINT.plain(cell) + " or " + DecimalMark.COMMA.plain(cell)
+                "may mean " + shortest(DecimalMark.POINT.plain(cell)) + " or " + shortest(DecimalMark.COMMA.plain(cell))
                         + ", and nothing in the file says which. Add --decimal-point or --decimal-comma.");
+    }
+
+    private static String shortest(String number) {
+        return number.replaceFirst("(\\.\\d+?)0+$", "$1");
     }
 
     private static boolean isDigits(String cell, boolean orPoints) {

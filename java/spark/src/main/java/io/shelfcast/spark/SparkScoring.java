@@ -45,7 +45,7 @@ public final class SparkScoring {
         try (Model onDriver = Model.load(new ByteArrayInputStream(content))) {
             manifest = onDriver.manifest();
         }
-        Map<String, String> columns = manifest.columnsIn(List.of(rows.columns()), "The Dataset");
+        Map<String, String> columns = manifest.columnsIn(List.of(rows.columns()));
         Dataset<Row> inputs = rows.select(
                 columns.values().stream().map(name -> input(rows, name)).toArray(Column[]::new));
 

@@ -98,7 +98,7 @@ class SparkScoringTest {
     void aMissingColumnIsNamedBeforeAnyJobRuns() {
         assertThatThrownBy(() -> SparkScoring.score(products.withColumnRenamed("weight", "wieght"), MODEL))
                 .isInstanceOf(InputException.class)
-                .hasMessage("The Dataset has no column \"weight\", which the model needs. Did you mean \"wieght\"?");
+                .hasMessage("The model needs a column \"weight\". Did you mean \"wieght\"?");
     }
 
     @Test
