@@ -12,8 +12,8 @@ from exporter.features import Features
 from exporter.front import Front
 from trainer.target import Target
 
-_MAX_STEPS = 60
-_TOLERANCE = 2e-3
+_MAX_STEPS = 30
+_TOLERANCE = 1e-3
 _TOBIT_ROUNDS = 6
 _CHUNK_ROWS = 50_000
 
@@ -98,7 +98,7 @@ class _NormalEquations:
 
         matrix, guide = (LinearOperator((self.size,) * 2, step, dtype=np.float32) for step in (multiply, precondition))
         wanted = self._gather(gaps.astype(np.float32))
-        return cg(matrix, wanted, start, rtol=_TOLERANCE / 10, maxiter=_MAX_STEPS, M=guide)[0]
+        return cg(matrix, wanted, start, rtol=_TOLERANCE, maxiter=_MAX_STEPS, M=guide)[0]
 
     def _gather(self, by_row: np.ndarray) -> np.ndarray:
         masked = by_row * self._mask

@@ -134,8 +134,10 @@ class Boosting:
         }
         rows = lightgbm.Dataset(columns, target.values[:, step] - average[step])
         booster = lightgbm.train(settings, rows, self.rounds)
-        # To the converter, trees grown on any loss are regression trees.
-        text = booster.model_to_string().replace("\nobjective=regression", "")
+        if not target.is_censored:
+            return booster
+        # The converter refuses a loss of our own, though its trees are plain regression trees.
+        text = booster.model_to_string().replace("[objective: custom]", "[objective: regression]")
         return lightgbm.Booster(model_str=text.replace("\nfeature_names=", "\nobjective=regression\nfeature_names="))
 
 
