@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
-from exporter import bags, category, dates, numbers, quantities, text, words
+from exporter import bags, category, dates, looks, numbers, quantities, text, words
 from exporter.bags import Bags, Tokens
 from exporter.graph import argument, evaluate, like, positions, spread_rows, take_rows
 from shelfcast.manifest import Input
@@ -94,7 +94,7 @@ def fit_front(inputs: Sequence[Input], prepared: Prepared, seasonal: Collection[
         tokens,
         op.add(tokens.novelty, encoded.novelty),
         tuple(text.sequence(split, tokens.ids, n, _length(sample[name]), rows) for n, name in enumerate(in_order)),
-        numbers.standardise(arguments[photo.name], arguments[photo.flag], sample[photo.name])
+        looks.encode(arguments[photo.name], arguments[photo.flag], sample[photo.name])
         if photo and photo.flag
         else None,
     )

@@ -6,12 +6,13 @@ bend, and keep an absurd value from giving an absurd answer.
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
-from exporter.graph import column, like
+from exporter.graph import like
 
 MAX_RAMPS = 16
 ROWS_PER_RAMP = 100
@@ -71,7 +72,7 @@ def _edges(values: np.ndarray, most: int) -> np.ndarray:
 
 
 def _ramps(filled: Var, sources: np.ndarray, edges: list[np.ndarray]) -> Var:
-    spans = [(number, low, high) for number, own in enumerate(edges) for low, high in zip(own, own[1:], strict=False)]
+    spans = [(number, low, high) for number, own in enumerate(edges) for low, high in pairwise(own)]
     numbers, lows, highs = (np.array(values) for values in zip(*spans or [(0, 0.0, 1.0)], strict=True))
     slopes = 1 / np.maximum(highs - lows, 1e-7)
     means = np.clip((sources[numbers].T - lows) * slopes, 0, 1).mean(axis=0)
@@ -79,14 +80,3 @@ def _ramps(filled: Var, sources: np.ndarray, edges: list[np.ndarray]) -> Var:
     repeated = op.matmul(filled, like(filled, np.equal.outer(np.arange(len(edges)), numbers)))
     rising = op.mul(op.sub(repeated, like(filled, lows)), like(filled, slopes))
     return op.sub(op.clip(rising, like(filled, 0), like(filled, 1)), like(filled, means))
-
-
-def standardise(embedding: Var, has_photo: Var, sample: np.ndarray) -> Var:
-    """A photo's embedding with a length of about 1, and 0 where the photo is missing."""
-    present = sample[~np.isnan(sample[:, 0])]
-    present = present if len(present) else np.zeros_like(sample[:1])
-    spreads = present.std(axis=0)
-    # The floor keeps a feature that hardly varies from magnifying the noise of a decoder.
-    scales = 1 / (np.maximum(spreads, 0.25 * np.median(spreads) + 1e-3) * np.sqrt(sample.shape[1]))
-    scaled = op.mul(op.sub(embedding, like(embedding, present.mean(axis=0))), like(embedding, scales))
-    return op.where(column(has_photo), scaled, like(embedding, 0))

@@ -1,7 +1,7 @@
 """Finds a model's columns in a DataFrame and turns each into the array that its input takes."""
 
+import time
 from collections.abc import Callable, Hashable, Sequence
-from datetime import date
 from typing import Any
 
 import numpy as np
@@ -54,7 +54,7 @@ def _convert(column: pd.Series, spec: Input, embed: Embed | None) -> Any:
         return values.numbers(column)
     if spec.kind == "date":
         days = values.days(column)
-        return np.nan_to_num(days, nan=(date.today() - date(1970, 1, 1)).days) if spec.today_if_missing else days
+        return np.nan_to_num(days, nan=time.time() // 86_400) if spec.today_if_missing else days
     if spec.kind == "photo":
         assert embed
         return embed(column)

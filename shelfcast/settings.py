@@ -157,8 +157,14 @@ def read_settings(path: Path) -> Settings:
 def _explain(problem: Any) -> str:
     place = ".".join(str(part) for part in problem["loc"] if part != "[key]")
     if problem["type"] == "extra_forbidden":
-        sections = {"models": ModelSettings, "sales": Sales, "receipts": Movements, "stock": Stock}
-        section = {**sections, "report": ReportSettings}.get(problem["loc"][0], Settings)
+        sections: dict[str, type[Section]] = {
+            "models": ModelSettings,
+            "sales": Sales,
+            "receipts": Movements,
+            "stock": Stock,
+            "report": ReportSettings,
+        }
+        section = sections.get(problem["loc"][0], Settings)
         return f"{place} is not a setting. {suggestion(problem['loc'][-1], section.model_fields)}"
     if problem["type"] == "missing":
         return f"{place} is missing. Add it."

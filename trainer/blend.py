@@ -19,6 +19,7 @@ from trainer.trials import SIDE_BY_SIDE, Trials
 WORTHWHILE_GAIN = 0.002
 """The share of the loss that a learner must save to be worth its time in scoring."""
 MOST_WEIGHT = 1.2
+"""Learners shrink towards the average, so together they may deserve a little more than 1."""
 
 
 @dataclass(frozen=True)

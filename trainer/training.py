@@ -152,7 +152,8 @@ def _judge(dataset: Dataset, encoded: _Encoded, split: Split, trials: Trials, bl
 def _validation(
     dataset: Dataset, encoded: _Encoded, split: Split, trials: Trials, weights: Weights, held: Held, verdict: Verdict
 ) -> Validation:
-    shares = {**weights.attributes, **weights.photos}
+    used = {**weights.attributes, **weights.photos}
+    shares = {name: weight / sum(used.values()) for name, weight in used.items()}
     entries = [Entry(name=name, scores=scores, weight=shares.get(name, 0)) for name, scores in verdict.rivals.items()]
     entries.insert(0, Entry(name="published", scores=verdict.scores))
     photo = None
