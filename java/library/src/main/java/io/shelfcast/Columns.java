@@ -88,9 +88,12 @@ final class Columns {
     }
 
     private InputException missing(String column, Collection<String> given, String place) {
-        List<String> used = names.stream().map(name -> Names.match(name, given, names)).toList();
+        List<String> used =
+                names.stream().map(name -> Names.match(name, given, names)).toList();
         List<String> spare = given.stream().filter(name -> !used.contains(name)).toList();
-        String remedy = Names.nearest(column, spare).map(name -> "Did you mean \"" + name + "\"?").orElse("Add it; its values may be empty.");
+        String remedy = Names.nearest(column, spare)
+                .map(name -> "Did you mean \"" + name + "\"?")
+                .orElse("Add it; its values may be empty.");
         return new InputException("The model needs a column \"" + column + "\"" + place + ". " + remedy);
     }
 }

@@ -109,7 +109,8 @@ final class Jpeg {
         byte[] screen = ICC_Profile.getInstance(ColorSpace.CS_sRGB).getData();
         screen[ICC_Profile.icHdrVersion] = 4;
         ByteBuffer.wrap(press).putInt(ICC_Profile.icHdrDeviceClass, ICC_Profile.icSigInputClass);
-        return new ColorConvertOp(new ICC_Profile[] {ICC_Profile.getInstance(press), ICC_Profile.getInstance(screen)}, null);
+        return new ColorConvertOp(
+                new ICC_Profile[] {ICC_Profile.getInstance(press), ICC_Profile.getInstance(screen)}, null);
     }
 
     private static WritableRaster raster(byte[] samples, int width, int height, int bands) {

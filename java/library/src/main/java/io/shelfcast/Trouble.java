@@ -62,9 +62,15 @@ final class Trouble {
                 .sorted(BY_ROW)
                 .limit(NAMED_IN_MESSAGES)
                 .map(Fault::description)
-                .collect(Collectors.joining(", ", "", unnamed > 0 ? String.format(Locale.ROOT, " and %,d more", unnamed) : ""));
-        String problem = String.format(Locale.ROOT, "column \"%s\": %,d of %,d photos are missing or broken: %s.",
-                photoColumn, unusable.size(), photos.size(), named);
+                .collect(Collectors.joining(
+                        ", ", "", unnamed > 0 ? String.format(Locale.ROOT, " and %,d more", unnamed) : ""));
+        String problem = String.format(
+                Locale.ROOT,
+                "column \"%s\": %,d of %,d photos are missing or broken: %s.",
+                photoColumn,
+                unusable.size(),
+                photos.size(),
+                named);
         if (photos.stream().anyMatch(String.class::isInstance)) {
             problem += " Paths start from " + photoFolder.toAbsolutePath().normalize() + ".";
         }

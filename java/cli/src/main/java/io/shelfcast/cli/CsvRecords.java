@@ -79,7 +79,8 @@ final class CsvRecords implements Closeable {
             return null;
         } catch (CsvParseException error) {
             if (error.getCause() != null && error.getCause().getMessage().contains("maximum limit of")) {
-                throw new InputException("row " + (row + 1) + " has more than the limit of 2,000 columns. Remove some.");
+                throw new InputException(
+                        "row " + (row + 1) + " has more than the limit of 2,000 columns. Remove some.");
             }
             throw malformed(row + 1);
         } catch (UncheckedIOException error) {
@@ -101,6 +102,7 @@ final class CsvRecords implements Closeable {
     }
 
     private static InputException malformed(long row) {
-        return new InputException("row " + row + " has a stray or unclosed quote. Inside a quoted cell, write \" as \"\".");
+        return new InputException(
+                "row " + row + " has a stray or unclosed quote. Inside a quoted cell, write \" as \"\".");
     }
 }

@@ -1,10 +1,10 @@
 package io.shelfcast.spark;
 
+import io.shelfcast.Manifest;
 import io.shelfcast.Model;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.Serializable;
-import java.lang.System.Logger.Level;
 import java.lang.ref.Cleaner;
 
 /** A model as a broadcast value. Spark keeps one on each executor, whose tasks share it until Spark lets it go. */
@@ -24,9 +24,8 @@ final class ShippedModel implements Serializable {
         if (model == null) {
             model = Model.load(new ByteArrayInputStream(content));
             CLEANER.register(this, model::close);
-            String loaded = "Loaded version " + model.manifest().version() + " of "
-                    + model.manifest().model();
-            System.getLogger(ShippedModel.class.getPackageName()).log(Level.INFO, loaded);
+            Manifest manifest = model.manifest();
+            ExecutorLog.info("Loaded version " + manifest.version() + " of " + manifest.model());
         }
         return model;
     }
