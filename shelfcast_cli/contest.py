@@ -6,26 +6,23 @@ from datetime import date
 from pathlib import Path
 
 import orjson
-import pandas as pd
 from sqlalchemy import Engine
 
 from shelfcast import store
 from shelfcast.card import Card
 from shelfcast.dataset import Dataset
 from shelfcast.errors import InputError
-from shelfcast.manifest import Input
-from shelfcast.profile import Profile
 from shelfcast.results import read_holdout
-from shelfcast.settings import ModelSettings, Settings
+from shelfcast.settings import Settings
 from shelfcast.write_back import Decision, utc_now, write_holdout
 from shelfcast_cli import training_log
 from shelfcast_cli.champion import champion_card, crown, is_whole, readable_card
-from trainer.data_checks import label_fault, profile_faults
+from trainer.data_checks import find_faults, profile_faults
 from trainer.fingerprint import fingerprint
 from trainer.gate import Champion, judge
 from trainer.kinds import Choice, choose_inputs
 from trainer.leaks import find_leaks
-from trainer.profiling import Cells, hash_rows, profile_data, read_cells
+from trainer.profiling import Survey, survey_rows
 
 LABEL_SETTINGS = ("task", "id", "target", "level", "weeks")
 """Changing one of these asks a new question, so the champion's answers are no yardstick."""
@@ -34,9 +31,9 @@ LABEL_SETTINGS = ("task", "id", "target", "level", "weeks")
 @dataclass(frozen=True)
 class Tonight:
     dataset: Dataset
+    faults: list[str]
     choice: Choice
-    cells: Cells
-    profile: Profile
+    survey: Survey
     fingerprint: str
 
 
@@ -44,22 +41,18 @@ def contest(settings: Settings, dataset: Dataset, results: Engine) -> Decision:
     folder = settings.model_folder(dataset.name)
     live = store.live_version(folder)
     champion = _find_champion(folder, dataset, results)
-    tonight = _survey(dataset, champion)
-    training_log.show_data(dataset, tonight.choice)
-    faults = _data_faults(settings, tonight, champion) if champion else []
+    today = date.today()
+    faults = find_faults(dataset, champion, settings.sales, today) if champion else []
+    try:
+        tonight = _survey(dataset, faults, today)
+        card = _trained_already(settings, tonight, champion, results) or _train(folder, tonight, champion, results)
+    except InputError as error:
+        if not faults:
+            raise
+        return Decision("held", f"{' '.join(faults)} Mend the data: no model could be trained on it ({error})")
 
-    card = _trained_already(settings, tonight, champion, faults, results)
     if champion and card is champion.card:
         return Decision("unchanged", "The data and settings are unchanged, so training was skipped.")
-    if card is None:
-        try:
-            card = _train(folder, tonight, champion, faults, results)
-        except InputError as error:
-            if not faults:
-                raise
-            return Decision("held", f"{' '.join(faults)} Mend the data: no model could be trained on it ({error})")
-        training_log.show_results(card)
-
     if not card.gate.passed:
         accept = f"If this is as it should be, accept it with `shelfcast promote {card.model} {card.version}`."
         return Decision("held", " ".join([*(faults or card.gate.reasons), accept]), card.version)
@@ -75,57 +68,29 @@ def _find_champion(folder: Path, dataset: Dataset, results: Engine) -> Champion 
     return Champion(card, read_holdout(results, dataset.name, card.version))
 
 
-def _survey(dataset: Dataset, champion: Champion | None) -> Tonight:
+def _survey(dataset: Dataset, faults: list[str], today: date) -> Tonight:
     choice = choose_inputs(dataset, find_leaks(dataset))
-    rows = dataset.rows.set_axis(dataset.ids)  # so that errors name the id
-    cells = read_cells(rows, choice.inputs)
-    row_hashes = hash_rows([pd.Series(dataset.target), *cells.values()])
-    # An input that went empty is left out tonight, and the profile must still show that.
-    chosen = {each.label for each in choice.inputs}
-    lost = [
-        each.model_copy(update={"kind": "photo" if each.kind == "photo" else "text"})
-        for each in _relied_on(champion, dataset.settings)
-        if each.label not in chosen
-    ]
-    profile = profile_data(dataset, {**cells, **read_cells(rows, lost)}, row_hashes, date.today())
-    return Tonight(dataset, choice, cells, profile, fingerprint(dataset, choice.inputs, row_hashes))
+    training_log.show_data(dataset, choice)
+    survey = survey_rows(dataset, choice.inputs, today)
+    return Tonight(dataset, faults, choice, survey, fingerprint(dataset, choice.inputs, survey.row_hashes))
 
 
-def _relied_on(champion: Champion | None, settings: ModelSettings) -> list[Input]:
-    """The champion's inputs, but for those that tonight's settings give up."""
-    return [
-        each
-        for each in (champion.card.inputs if champion else ())
-        if not any(f"{each.label}.".startswith(f"{ignored}.") for ignored in settings.ignore)
-        and settings.inputs in ("all", "photo" if each.kind == "photo" else "tabular")
-    ]
-
-
-def _data_faults(settings: Settings, tonight: Tonight, champion: Champion) -> list[str]:
-    normal = champion.card.profile
-    in_use = {each.label for each in _relied_on(champion, tonight.dataset.settings)}
-    faults = profile_faults(tonight.profile, normal, in_use, settings.sales)
-    if not faults and (fault := label_fault(tonight.dataset, normal, champion.holdout)):
-        return [fault]
-    return faults
-
-
-def _trained_already(
-    settings: Settings, tonight: Tonight, champion: Champion | None, faults: list[str], results: Engine
-) -> Card | None:
+def _trained_already(settings: Settings, tonight: Tonight, champion: Champion | None, results: Engine) -> Card | None:
     """A stored version that training would only repeat: the champion itself, or one that was judged against it."""
     if champion is None:
         return None
     folder = settings.model_folder(tonight.dataset.name)
     cards = filter(None, (readable_card(folder / version) for version in reversed(store.versions(folder))))
-    judged = [card for card in cards if card.gate.champion == champion.card.version]
-    for card in [champion.card] * (not faults) + [
-        card for card in judged if bool(card.gate.data_faults) == bool(faults)
-    ]:
+    judged_alike = [
+        card
+        for card in cards
+        if card.gate.champion == champion.card.version and bool(card.gate.data_faults) == bool(tonight.faults)
+    ]
+    for card in judged_alike if tonight.faults else [champion.card, *judged_alike]:
         if (
             card.fingerprint == tonight.fingerprint
             # Otherwise promoting it would not end the hold.
-            and not profile_faults(tonight.profile, card.profile, (), settings.sales)
+            and not profile_faults(tonight.survey.profile, card.profile, settings.sales)
             and len(champion.holdout if card is champion.card else read_holdout(results, card.model, card.version))
             and is_whole(folder / card.version)
         ):
@@ -133,7 +98,7 @@ def _trained_already(
     return None
 
 
-def _train(folder: Path, tonight: Tonight, champion: Champion | None, faults: list[str], results: Engine) -> Card:
+def _train(folder: Path, tonight: Tonight, champion: Champion | None, results: Engine) -> Card:
     from trainer.training import train  # slow to import, and an unchanged night does without
 
     dataset, version = tonight.dataset, store.next_version(folder)
@@ -153,9 +118,9 @@ def _train(folder: Path, tonight: Tonight, champion: Champion | None, faults: li
         notes=dataset.notes,
         inputs=tonight.choice.inputs,
         left_out=tonight.choice.left_out,
-        profile=tonight.profile,
+        profile=tonight.survey.profile,
         validation=trained.validation,
-        gate=judge(dataset, tonight.cells, trained.validation, trained.holdout, champion, faults),
+        gate=judge(dataset, tonight.survey.cells, trained.validation, trained.holdout, champion, tonight.faults),
     )
     # The holdout goes first, so that no version is ever in the store without one.
     write_holdout(results, dataset.name, version, trained.holdout, store.versions(folder))
@@ -165,4 +130,5 @@ def _train(folder: Path, tonight: Tonight, champion: Champion | None, faults: li
         "golden.json": orjson.dumps(trained.golden),
     }
     store.publish(folder, version, files)
+    training_log.show_results(card)
     return card

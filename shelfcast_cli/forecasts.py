@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+import pandas as pd
 from sqlalchemy import Engine
 
 from shelfcast.card import Card
@@ -32,7 +33,7 @@ def forecast(model: Model, dataset: Dataset, normal: Card, results: Engine, now:
     if manifest.task == "sell_through" and manifest.weeks in (None, dataset.settings.weeks):
         launches = update_launch_forecasts(read_launch_forecasts(results, dataset.name), dataset, predictions, now)
 
-    unlabelled = ~products.index.isin(dataset.ids)
+    unlabelled = pd.Index(dataset.ids).get_indexer(products.index) < 0
     watched = products[unlabelled] if unlabelled.sum() >= FEWEST_FOR_DRIFT else products
     inputs = [each for each in normal.inputs if each in manifest.inputs]
     cells = read_cells(watched.iloc[:: len(watched) // MOST_FOR_DRIFT + 1], inputs)

@@ -78,20 +78,20 @@ def limit_files(size):
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
-def assert_whole(shop, products=(len(CATALOG), len(GROWN))):
+def assert_whole(shop, *catalogs):
     assert shop.answers()["prediction"].notna().all()
     predictions = shop.read("SELECT * FROM shelfcast_predictions")
-    assert len(predictions) in products
+    assert len(predictions) in map(len, catalogs)
     assert predictions["version"].nunique() == 1
     for version in shop.versions():
-        assert sorted(os.listdir(shop.store() / version)) == ["card.json", "golden.json", "model.onnx"]
+        assert {path.name for path in (shop.store() / version).iterdir()} == {"card.json", "golden.json", "model.onnx"}
     assert not store.is_rolled_back(shop.store())
 
 
 def assert_next_run_succeeds(shelfcast, shop):
     result = shelfcast("run", cwd=shop.folder)
     assert result.status == 0, result.err
-    assert_whole(shop, [len(GROWN)])
+    assert_whole(shop, GROWN)
     assert shop.card().rows_used == len(GROWN)
     assert set(shop.read("SELECT version FROM shelfcast_holdout")["version"]) == set(shop.versions())
     assert not list(shop.store().glob(".unfinished*"))
@@ -104,7 +104,7 @@ def test_kill_at_each_stage(shelfcast, shop):
     stages = ["INTO shelfcast_holdout", "golden.json", "HISTORY", "CURRENT", "INTO shelfcast_predictions", "index.html"]
     for stage in [*stages, "last_run.json"]:
         assert exit_status(start_run(shop, kill_before, stage)) == -signal.SIGKILL, stage
-        assert_whole(shop)
+        assert_whole(shop, CATALOG, GROWN)
     assert_next_run_succeeds(shelfcast, shop)
     assert store.history(shop.store()) == shop.versions() == [first, shop.live()]
 
@@ -114,6 +114,7 @@ def test_kill_at_each_stage(shelfcast, shop):
 def test_no_room_on_the_disk(shelfcast, shop, request, results):
     """With the results in SQLite it is the database that has no room, and otherwise the store."""
     if results == "a server":
+        shutil.rmtree(shop.store())
         shop = Shop(shop.folder, request.getfixturevalue("postgres_url")).configure(PRICE).load(catalog=CATALOG)
         assert shelfcast("run", cwd=shop.folder).status == 0
     live = shop.live()
@@ -121,7 +122,7 @@ def test_no_room_on_the_disk(shelfcast, shop, request, results):
     assert shop.summary()["models"]["price"]["status"] == "failed"
     assert "fault in Shelfcast" not in str(shop.summary())
     assert shop.live() == live
-    assert_whole(shop, [len(CATALOG)])
+    assert_whole(shop, CATALOG)
     assert_next_run_succeeds(shelfcast, shop)
 
 
@@ -130,7 +131,7 @@ def test_two_runs_at_once_train_once(shop):
     assert [exit_status(process) for process in [start_run(shop), start_run(shop)]] == [0, 0]
     statuses = shop.read("SELECT status FROM shelfcast_runs ORDER BY started_at")["status"]
     assert statuses.tolist() == ["promoted", "promoted", "unchanged"]
-    assert_whole(shop, [len(GROWN)])
+    assert_whole(shop, GROWN)
 
 
 @without_report
@@ -155,7 +156,7 @@ def test_postgresql_stops_mid_read_and_mid_write(shelfcast, require, tmp_path):
             assert result.status == 1
             assert "the database failed" in result.err
             assert seen.result() == len(CATALOG)
-            assert_whole(shop, [len(CATALOG)])
+            assert_whole(shop, CATALOG)
         assert_next_run_succeeds(shelfcast, shop)
 
 
@@ -204,4 +205,4 @@ def test_on_a_bad_night_an_earlier_version_stands_in_for_a_damaged_one(shelfcast
     assert shelfcast("promote", "price", shop.live(), cwd=shop.folder).status == 1
     assert shelfcast("train", cwd=shop.load(catalog=GROWN[::2]).folder).status == 3
     assert shop.live() == first
-    assert_whole(shop)
+    assert_whole(shop, CATALOG)

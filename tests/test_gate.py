@@ -6,7 +6,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import pytest
-from night_shop import DEMAND, PRICE, Shop, products, sales
+from night_shop import DEMAND, PRICE, TODAY, Shop, products, sales
 
 CATALOG = products()
 SALES = sales(CATALOG)
@@ -51,6 +51,7 @@ BAD_CATALOGS = {
     "column all NULL": (CATALOG.assign(brand=None), '"brand" is empty in 100% of rows'),
     "column all alike": (CATALOG.assign(brand="unknown"), '"brand" now has the same value'),
     "column gone": (CATALOG.drop(columns="brand"), '"brand" is gone'),
+    "column turned to words": (CATALOG.assign(weight=np.resize(["light", "heavy"], 400)), "that are not numbers"),
     "shuffled": (CATALOG.assign(price=shuffled(CATALOG["price"])), '"price" seems shuffled'),
     "shuffled under new ids": (
         CATALOG.assign(price=shuffled(CATALOG["price"]), sku=CATALOG["sku"] + "b"),
@@ -77,6 +78,7 @@ def test_a_bad_catalog_is_held_with_a_version_to_promote(shelfcast, shop, night)
         (CATALOG[:0], "Rows are missing"),
         (CATALOG.assign(sku=None), "Ids are empty"),
         (CATALOG.assign(price=np.nan), "Labels are missing"),
+        (CATALOG.assign(department=None, brand=None, weight=None), '"weight" is empty'),
         (CATALOG.assign(price=9.99), "same value in every row"),
     ],
 )
@@ -130,6 +132,17 @@ def test_a_feed_that_falls_silent_is_held_though_no_table_changed(shelfcast, sho
     assert shelfcast("promote", "demand", shop.versions("demand")[-1], cwd=shop.folder).status == 0
     with days_later(40):
         assert shelfcast("train", "demand", cwd=shop.folder).status == 0
+
+
+def test_sales_that_stand_still_while_stock_counts_go_on_are_held(shelfcast, tmp_path):
+    section = '[stock]\ntable = "stock"\nproduct = "sku"\ntime = "day"\nunits = "on_hand"'
+    shop = Shop(tmp_path).configure(DEMAND, section).load(catalog=CATALOG, sales=sales(CATALOG, until=-60))
+    results = []
+    for days_ago in (60, 58, 40):
+        counts = CATALOG[["sku"]].assign(day=TODAY - timedelta(days_ago), on_hand=500)
+        results.append(shelfcast("train", cwd=shop.load(stock=counts).folder))
+    assert [result.status for result in results] == [0, 0, 3]
+    assert "go on for 20 more days" in results[-1].out
 
 
 HONEST_CATALOGS = {

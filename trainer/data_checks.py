@@ -4,14 +4,18 @@ Each check answers with a reason in plain words, or None. Real change is gradual
 rewrites the products that were already there, or loses them.
 """
 
-from collections.abc import Collection
+from datetime import date
 
 import numpy as np
 import pandas as pd
 
 from shelfcast.dataset import Dataset
+from shelfcast.manifest import Input
 from shelfcast.profile import ColumnProfile, Profile, SalesProfile
-from shelfcast.settings import Sales
+from shelfcast.settings import ModelSettings, Sales
+from shelfcast.values import CellError
+from trainer.gate import Champion
+from trainer.profiling import read_cells, survey_rows
 
 ROWS_LEFT = 0.7
 ROWS_REPEATED = 1.4
@@ -27,12 +31,40 @@ TRICKLE = 0.1
 SAME_HISTORY_DAYS = 7
 
 
-def profile_faults(tonight: Profile, normal: Profile, in_use: Collection[str], feed: Sales | None) -> list[str]:
-    """`in_use` has the labels of the inputs that the champion relies on."""
+def find_faults(dataset: Dataset, champion: Champion, feed: Sales | None, today: date) -> list[str]:
+    """Tonight's rows are read as the champion reads them, since a broken column would not be chosen again."""
+    normal = champion.card.profile
+    wanted = [each for each in champion.card.inputs if _still_wanted(each, dataset.settings)]
+    unreadable = {each: fault for each in wanted if (fault := _unreadable(dataset.rows, each))}
+    tonight = survey_rows(dataset, [each for each in wanted if each not in unreadable], today).profile
+    faults = [*profile_faults(tonight, normal, feed), *dict.fromkeys(unreadable.values())]
+    if not faults and (fault := _label_fault(dataset, normal, champion.holdout)):
+        return [fault]
+    return faults
+
+
+def _still_wanted(used: Input, settings: ModelSettings) -> bool:
+    ignored = any(f"{used.label}.".startswith(f"{name}.") for name in settings.ignore)
+    return not ignored and settings.inputs in ("all", "photo" if used.kind == "photo" else "tabular")
+
+
+def _unreadable(rows: pd.DataFrame, used: Input) -> str | None:
+    if used.column not in rows:
+        return f'The column "{used.column}" is gone.'
+    if used.kind in ("number", "date"):
+        try:
+            read_cells(rows, [used])
+        except CellError:  # which quotes the value, and a card must not
+            return f'"{used.label}" has values that are not {used.kind}s, and it had none.'
+    return None
+
+
+def profile_faults(tonight: Profile, normal: Profile, feed: Sales | None) -> list[str]:
     found = [_rows_missing(tonight, normal), _rows_repeated(tonight, normal)]
     if tonight.rows:
         found.append(_unit_changed(tonight.target, normal.target))
-        found += [_column_fault(tonight, normal, before) for before in normal.columns if before.label in in_use]
+        pairs = ((now, normal.column(now.label)) for now in tonight.columns)
+        found += [_column_fault(now, before, tonight.rows / normal.rows) for now, before in pairs if before]
     if normal.sales and feed:
         found.insert(0, _sales_fault(tonight, normal.sales, normal.products, feed.silent_days))
     return [fault for fault in found if fault]
@@ -61,16 +93,13 @@ def _rows_repeated(tonight: Profile, normal: Profile) -> str | None:
     return None
 
 
-def _column_fault(tonight: Profile, normal: Profile, before: ColumnProfile) -> str | None:
-    now = tonight.column(before.label)
-    if now is None:
-        return f'The column "{before.label}" is gone.'
-    fewer_rows = now.filled * tonight.rows < FILLED_LEFT * before.filled * normal.rows
-    if before.filled >= WELL_FILLED and now.filled < FILLED_LEFT * before.filled and fewer_rows:
+def _column_fault(now: ColumnProfile, before: ColumnProfile, growth: float) -> str | None:
+    # New products that lack the value lower its share too, but then no value was lost.
+    if before.filled >= WELL_FILLED and now.filled * max(growth, 1) < FILLED_LEFT * before.filled:
         return f'"{now.label}" is empty in {1 - now.filled:.0%} of rows, and was in {1 - before.filled:.0%}.'
     if before.varies and not now.varies and before.filled >= WELL_FILLED and max(before.shares or (0,)) < 0.9:
         return f'"{now.label}" now has the same value in every row.'
-    return _unit_changed(now, before) if now.kind == before.kind == "number" else None
+    return _unit_changed(now, before) if now.kind == "number" else None
 
 
 def _unit_changed(now: ColumnProfile, before: ColumnProfile) -> str | None:
@@ -115,7 +144,7 @@ def _feed_stopped(now: SalesProfile, before: SalesProfile, silent_days: int) -> 
     return None
 
 
-def label_fault(dataset: Dataset, normal: Profile, recorded: pd.DataFrame) -> str | None:
+def _label_fault(dataset: Dataset, normal: Profile, recorded: pd.DataFrame) -> str | None:
     """Sets each product's label beside the one in the champion's recorded holdout."""
     places = pd.Index(recorded["id"]).get_indexer(dataset.ids)
     known = places >= 0

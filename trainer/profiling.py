@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
 from statistics import median
 
@@ -22,6 +23,19 @@ USUAL_WEEK_LINES = 30
 
 Cells = Mapping[Input, pd.Series]
 """Each input's values as a model sees them: floats with NaN where missing, or text that is empty there."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    cells: Cells
+    row_hashes: np.ndarray
+    profile: Profile
+
+
+def survey_rows(dataset: Dataset, inputs: Sequence[Input], today: date) -> Survey:
+    cells = read_cells(dataset.rows.set_axis(dataset.ids), inputs)  # so that errors name the id
+    row_hashes = hash_rows([pd.Series(dataset.target), *cells.values()])
+    return Survey(cells, row_hashes, _profile_rows(dataset, cells, row_hashes, today))
 
 
 def read_cells(frame: pd.DataFrame, inputs: Sequence[Input]) -> Cells:
@@ -54,7 +68,7 @@ def hash_rows(columns: Sequence[pd.Series]) -> np.ndarray:
     return np.concatenate([pd.util.hash_pandas_object(batch, index=False, categorize=False) for batch in batches])
 
 
-def profile_data(dataset: Dataset, cells: Cells, row_hashes: np.ndarray, today: date) -> Profile:
+def _profile_rows(dataset: Dataset, cells: Cells, row_hashes: np.ndarray, today: date) -> Profile:
     _, copies = np.unique(row_hashes, return_counts=True)
     return Profile(
         rows_read=dataset.rows_read,
@@ -135,9 +149,10 @@ def measure_drift(normal: Profile, cells: Cells) -> pd.DataFrame:
 
 
 def _shift(before: ColumnProfile, rows_before: int, filled: pd.Series) -> float:
-    """The population stability index, less what sampling alone would give."""
+    """The population stability index, less what sampling alone could give: its mean and two deviations."""
     then, now = np.array(before.shares), _shares(before, filled)
     half_a_row = 0.5 / len(filled)
     index = np.sum((now - then) * np.log((now + half_a_row) / (then + half_a_row)))
-    by_chance = (np.count_nonzero(then) - 1) * (1 / len(filled) + 1 / (rows_before * before.filled))
+    freedom = np.count_nonzero(then) - 1
+    by_chance = (freedom + 2 * np.sqrt(2 * freedom)) * (1 / len(filled) + 1 / (rows_before * before.filled))
     return max(float(index - by_chance), 0.0)
