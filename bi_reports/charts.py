@@ -41,15 +41,15 @@ def draw(spec: Spec, formats: Formats) -> str:
 
 def bars(values: pd.Series, number_format: str, stressed: str | None = None) -> Spec:
     """Labelled bars. With one `stressed`, the others step back."""
-    rows = [
-        {"name": name, "value": float(value), "colour": ACCENT if stressed in (None, name) else MUTED}
-        for name, value in values.items()
+    rows = [  # keyed by place, since Vega fails on a key such as "constructor"
+        {"place": place, "name": name, "value": float(value), "colour": ACCENT if stressed in (None, name) else MUTED}
+        for place, (name, value) in enumerate(values.items())
     ]
     return {
         "data": {"values": rows},
         "height": {"step": 52 if len(rows) < 5 else 38},
         "encoding": {
-            "y": {"field": "name", "sort": None, "axis": None},
+            "y": {"field": "place", "type": "ordinal", "axis": None},
             "x": {"field": "value", "type": "quantitative", "axis": None, "scale": {"nice": False}},
         },
         "layer": [

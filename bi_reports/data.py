@@ -19,14 +19,15 @@ USED, LEFT_OUT = "Used", "Left out"
 def data(evidence: Evidence, formats: Formats) -> Section:
     card = evidence.card
     used = Figure(formats.count(card.rows_used), "Rows learnt from", f"of {formats.count(card.rows_read)} read")
-    left_out = (Figure(formats.count(count), LEFT_OUT, reason) for reason, count in card.dropped.items())
+    left_out = (Figure(formats.count(count), "Rows left out", reason) for reason, count in card.dropped.items())
+    columns = Figure(formats.count(len(card.inputs)), "Columns used", f"{formats.count(len(card.left_out))} left out")
     keys = _json_keys(evidence)
     return Section(
         "Data",
         f"What the forecast of {formats.show(card.trained_at, 'date')} learnt from.",
         evidence.title,
         notices=(Notice("plain", "Noted while reading", " ".join(card.notes)),) if card.notes else (),
-        figures=(used, *left_out),
+        figures=(used, *left_out, columns),
         charts=tuple(_spread(evidence, formats)),
         tables=(_columns(card, evidence.title), keys) if len(keys.rows) else (_columns(card, evidence.title),),
     )

@@ -53,7 +53,8 @@ class Evidence:
         """The live model's answers, or while it is held the stored ones of those products that have any."""
         outputs = list(self.model.manifest.outputs)
         if self.held or ids.empty:
-            return self.stored.loc[ids.intersection(self.stored.index), outputs]
+            # A product that was learnt from looks new or unpriced only through the bad data.
+            return self.stored.loc[ids.intersection(self.stored.index).difference(self.holdout.index), outputs]
         weeks = explain.driver_inputs(self.model.manifest).get(explain.SALES_SO_FAR, []) if at_launch else []
         return pd.DataFrame(self.model.answer(explain.blanked(self.inputs(ids), weeks)), ids, outputs)
 

@@ -89,7 +89,7 @@ def _watch_list(everything: Table, trust: Notice, formats: Formats) -> Decision:
         formats.count(len(rows), "product"),
         "In season, with stock not known. These have taken the most money.",
         top_picks(rows, lambda row: f"Sold {formats.count(row.sold)}, heading for {formats.count(row.heading_for)}"),
-        "in sales so far",
+        "sold, at today's price",
         trust,
         everything,
     )

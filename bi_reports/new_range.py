@@ -16,6 +16,7 @@ from shelfcast.dataset import Dataset
 from shelfcast.labels import Stage
 
 LIKELY = 0.5
+LOOKALIKE_SIDE = 44
 COVERED = "What is ordered already covers the new range."
 DEMAND = Column("expected", "Expected demand", "count", under=span("count"))
 SALES = Column("worth", "Expected sales", "total")
@@ -38,7 +39,7 @@ def new_range(evidence: Evidence, formats: Formats) -> Section | None:
         "New range",
         f"Products that have not launched. Demand and buys are {window} only, not for a product's whole life.",
         notices=tuple(_notices(rows, formats)),
-        figures=tuple(_figures(rows, window, evidence, formats)),
+        figures=tuple(_figures(rows, window, formats)),
         charts=tuple(_charts(rows, categories.rows, formats)),
         tables=(table, categories) if len(categories.rows) > 1 else (table,),
         decisions=(_decision(table, window, evidence, formats),),
@@ -79,7 +80,7 @@ def _lookalikes(evidence: Evidence, dataset: Dataset, ids: pd.Index, formats: Fo
         row: Lookalike(
             product.name,
             f"{'sold out at' if dataset.sold_out[row] else 'sold'} {formats.count(dataset.target[row])}",
-            product.photo and replace(product.photo, side=44),
+            product.photo and replace(product.photo, side=LOOKALIKE_SIDE),
         )
         for row, product in zip(used, evidence.catalog.loc[dataset.ids[used]].itertuples(), strict=True)
     }
@@ -108,8 +109,7 @@ def _products_table(rows: pd.DataFrame, window: str, evidence: Evidence, formats
         ),
         f"The buy is enough to meet demand {formats.percent(evidence.settings.service_level)} of the time. "
         "Demand should land in its range 8 times in 10. A flop sells like the slowest quarter of past products."
-        + cut
-        * (len(rows) > EXPLAINED_ROWS),
+        + (cut if len(rows) > EXPLAINED_ROWS else ""),
     )
 
 
@@ -140,7 +140,7 @@ def _notices(rows: pd.DataFrame, formats: Formats) -> Iterator[Notice]:
         )
 
 
-def _figures(rows: pd.DataFrame, window: str, evidence: Evidence, formats: Formats) -> Iterator[Figure]:
+def _figures(rows: pd.DataFrame, window: str, formats: Formats) -> Iterator[Figure]:
     yield Figure(formats.count(len(rows)), "New products", f"{formats.count(rows['likely_flop'].sum())} likely to flop")
     yield Figure(formats.count(rows["expected"].sum()), "Expected demand", f"units {window}")
     cost = f", costing {formats.total(rows['outlay'].sum())}" if rows["outlay"].notna().all() else ""

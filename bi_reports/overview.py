@@ -1,6 +1,7 @@
 """Overview: the decisions worth most money, what changed since the last run, and what went wrong."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -16,13 +17,17 @@ NOTICEABLE_MOVE = 0.1
 def overview(
     models: Sequence[Evidence], sections: Sequence[Section], failures: Sequence[Notice], formats: Formats
 ) -> Section:
-    decisions = tuple(decision for section in sections for decision in section.decisions)
+    decisions = tuple(
+        replace(decision, verb=f"{decision.verb}: {section.subject}") if section.subject else decision
+        for section in sections
+        for decision in section.decisions
+    )
     moves = {evidence.title: _moves(evidence) for evidence in models}
     tables = [_forecasts(models, moves, formats)] if models else []
     tables += [_moves_table(evidence, moves[evidence.title]) for evidence in models if len(moves[evidence.title])]
     tables += [_last_good(evidence) for evidence in models if evidence.dataset is None and len(evidence.stored)]
     notices = (*failures, *(notice for evidence in models for notice in verdicts.troubles(evidence)))
-    intro = "The decisions worth most money, and how far to trust each." if decisions else "There is nothing to decide."
+    intro = "The decisions worth most money, and how far to trust each." if decisions else "There is no advice today."
     if last_days := [each.dataset.sales.last_day for each in models if each.dataset and each.dataset.sales]:
         intro += f" Sales run up to {formats.show(max(last_days), 'date')}."
     return Section("Overview", intro, notices=notices, tables=tuple(tables), decisions=decisions)

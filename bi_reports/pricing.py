@@ -142,17 +142,10 @@ def _charts(judged: pd.DataFrame) -> Iterator[Chart]:
 
 
 def _decision(table: Table, evidence: Evidence, formats: Formats) -> Decision:
-    rows = table.rows
-    far = rows[rows["far"]]
-    picked, where = (far, "Far outside") if len(far) else (rows, "A little outside")
-    return Decision(
-        "Reprice",
-        formats.count(len(picked), "product") if len(picked) else "Nothing",
-        f"{where} the going range, with {formats.total(picked['worth'].sum())} at stake."
-        if len(picked)
-        else table.if_empty,
-        top_picks(picked, lambda row: f"Now {formats.money(row.price)}; going price {formats.money(row.prediction)}"),
-        "at stake",
-        verdicts.trust(evidence),
-        table,
-    )
+    far = table.rows[table.rows["far"]]
+    headline, detail = "Nothing", "No price is far outside the going range."
+    if len(far):
+        headline = formats.count(len(far), "product")
+        detail = f"Far outside the going range, with {formats.total(far['worth'].sum())} at stake."
+    picks = top_picks(far, lambda row: f"Now {formats.money(row.price)}; going price {formats.money(row.prediction)}")
+    return Decision("Reprice", headline, detail, picks, "at stake", verdicts.trust(evidence), table)

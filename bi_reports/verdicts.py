@@ -50,7 +50,7 @@ def troubles(evidence: Evidence) -> list[Notice]:
     if evidence.held and (run := evidence.last_run):
         what = "the last update was held back" if run["status"] == "held" else "the last update failed"
         kept = "Its figures here are the last good ones." if len(evidence.stored) else "It has no good figures to show."
-        found.append(Notice("bad", f"{evidence.title}: {what}", f"{run['message']} {kept}"))
+        found.append(Notice("bad", f"{evidence.title}: {what}", f"{kept} {run['message']}"))
     if (verdict := trust(evidence)).tone == "bad":
         found.append(Notice("warn", f"{evidence.title}: {verdict.title.lower()}", verdict.text))
     return found

@@ -55,6 +55,7 @@ HOSTILE_NAMES = [
     "Café 🧶 毛衣",
 ]
 HOSTILE_CATEGORY = "</text><script>alert(1)</script>"
+CATEGORIES = ("constructor", HOSTILE_CATEGORY)
 
 # name: (the units and price of each day on sale, received at launch, on order)
 IN_SEASON = {
@@ -77,20 +78,20 @@ def write_corner_shop(folder):
     def day(ago):
         return (date.today() - timedelta(ago)).isoformat()
 
-    def add(name, ago, days=(), received=0, on_order=0, category="Mugs"):
+    def add(name, ago, days=(), received=0, on_order=0):
         sku, acme = f"{len(catalog):04}", len(catalog) % 2
         price = round((20 if acme else 10) * random.lognormal(0, 0.05), 2)
-        catalog.append((sku, name, category, "Acme" if acme else "Bolt", price, day(ago)))
+        catalog.append((sku, name, CATEGORIES[len(catalog) // 2 % 2], "Acme" if acme else "Bolt", price, day(ago)))
         sales.extend((sku, day(ago - n), units, paid) for n, (units, paid) in enumerate(days) if units)
         receipts.extend((sku, day(when), units) for when, units in ((ago, received), (-5, on_order)) if units)
 
     for n in range(160):
         units = int((60 if n % 2 else 20) * random.lognormal(0, 0.15))
-        add(f"Past {n}", 370 - 2 * n, [(units, 10)], 200, category=("Mugs", HOSTILE_CATEGORY)[n // 2 % 2])
+        add(f"Past {n}", 370 - 2 * n, [(units, 10)], 200)
     for name, (days, received, on_order) in IN_SEASON.items():
         add(name, len(days), days, received, on_order)
-    for n, name in enumerate(HOSTILE_NAMES):
-        add(name, -10, on_order=15 * (name == "007"), category=("Mugs", HOSTILE_CATEGORY)[n // 2 % 2])
+    for name in HOSTILE_NAMES:
+        add(name, -10, on_order=15 * (name == "007"))
 
     with closing(sqlite3.connect(folder / "shop.db")) as database:
         for table, rows, columns in (

@@ -70,7 +70,7 @@ def test_the_new_range_has_buys_reasons_and_lookalikes(good_night):
     assert list(new["Most like"].str.extract(r"Past (\d+) \(sold")[0].astype(int) % 2 == 1) == list(acme)
     buy = new["Buy for the first 6 weeks"]
     assert new.loc["007", "Short of the buy"] == buy["007"] - 15
-    assert f"Buy {buy.sum() - 15} units" in page_text(good_night)
+    assert f"Buy {buy.sum() - 15:.0f} units" in page_text(good_night)
     assert book["New range by category"]["Buy for the first 6 weeks"].sum() == buy.sum()
 
 
@@ -105,7 +105,7 @@ def test_a_held_model_shows_its_last_good_answers_and_no_advice_from_bad_data(go
 def test_an_unreadable_table_is_named_beside_the_last_good_forecasts(shop, shelfcast):
     change(shop, "ALTER TABLE catalog RENAME TO gone")
     assert shelfcast("run", cwd=shop).status == 2
-    assert "Demand: the last update failed. models.demand" in page_text(shop)
+    assert "Demand: the last update failed. Its figures here are the last good ones. models.demand" in page_text(shop)
     assert len(sheets(shop)["Price last good forecasts"]) == 178
 
 
