@@ -49,6 +49,13 @@ id = "sku"
 target = "price"
 method = "linear"
 
+[models.quickest]
+task = "rating"
+query = "SELECT sku, weight, ntile(3) OVER (ORDER BY price) AS stars FROM products"
+id = "sku"
+target = "stars"
+method = "linear"
+
 [models.photo]
 task = "price"
 query = "SELECT sku, photo, photo_price FROM products WHERE photo IS NOT NULL"
@@ -91,7 +98,7 @@ def product(number, random):
 
 
 def train_models(run, folder, database_url):
-    """The demo shop's three models, on SQLite, and four more on a PostgreSQL table of every column type."""
+    """The demo shop's three models, on SQLite, and five more on a PostgreSQL table of every column type."""
     write_shop(folder, products=SMALL_SHOP, method="linear", photos=False)
     random = Random(0)
     with connect(database_url, folder).begin() as connection:

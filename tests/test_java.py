@@ -19,6 +19,8 @@ from pandas.testing import assert_frame_equal
 
 from shelfcast import load
 
+pytestmark = pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")  # one photo is too large
+
 ROOT = Path(__file__).resolve().parents[1]
 JAR = ROOT / "java/cli/target/shelfcast-cli.jar"
 SUITES = sorted((ROOT / "java").glob("*/src/test/java/**/*Test.java"))
@@ -132,6 +134,13 @@ def test_another_encoding_is_refused_until_it_is_named(shop, shelfcast, jar, tmp
     assert_same_answers(tmp_path / "java.csv", tmp_path / "python.csv")
 
 
+def test_a_file_past_the_limit_of_columns_is_refused(shop, jar, tmp_path):
+    (tmp_path / "rows.csv").write_text(",".join(f"c{number}" for number in range(2001)))
+    ended = jar("score", shop.model("small"), "--input", "rows.csv", "--out", "out.csv")
+    assert ended.status == 2
+    assert "limit of 2,000 columns" in ended.err
+
+
 def test_a_file_of_several_pages_keeps_its_order(shop, shelfcast, jar, tmp_path):
     rows = pd.DataFrame({"sku": range(40_000), "weight": [number % 491 / 100 for number in range(40_000)]})
     rows.to_csv(tmp_path / "rows.csv", index=False)
@@ -193,6 +202,7 @@ def test_wrong_usage_gets_one_line_and_loses_nothing(shop, jar, tmp_path):
         [],
         ["score", shop.model("small"), "--out", "out.csv"],
         ["score", shop.model("small"), "--input", "rows.csv", "--out", "./rows.csv"],
+        ["score", shop.model("small"), "--input", shop.folder / "shop.db", "--out", "out.csv"],
         ["score", "absent", "--input", "rows.csv", "--out", "out.csv"],
     ]:
         ended = jar(*arguments)

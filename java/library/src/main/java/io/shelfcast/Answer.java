@@ -8,10 +8,10 @@ import java.util.OptionalDouble;
 /** What a model says about one product. Asking for an output that its task lacks is an IllegalArgumentException. */
 public final class Answer {
     private final Manifest manifest;
-    private final String id;
+    private final Object id;
     private final double[] values;
 
-    Answer(Manifest manifest, String id, double[] values) {
+    Answer(Manifest manifest, Object id, double[] values) {
         this.manifest = manifest;
         this.id = id;
         this.values = values;
@@ -19,7 +19,7 @@ public final class Answer {
 
     /** The row's id as text, or null if it has none. */
     public String id() {
-        return id;
+        return id == null ? null : Values.spelling(id);
     }
 
     /** The version of the model that answered. */
@@ -99,7 +99,7 @@ public final class Answer {
 
     @Override
     public String toString() {
-        return (id == null ? "" : id + " ") + toMap();
+        return (id == null ? "" : id() + " ") + toMap();
     }
 
     private OptionalDouble givenABuy(String output) {

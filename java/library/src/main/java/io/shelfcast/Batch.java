@@ -33,7 +33,7 @@ final class Batch implements AutoCloseable {
     private final List<Tensor> outputs = new ArrayList<>();
     private final Map<String, OnnxTensor> namedInputs = new HashMap<>();
     private final Map<String, OnnxTensor> namedOutputs = new HashMap<>();
-    private final List<String> ids = new ArrayList<>();
+    private final List<Object> ids = new ArrayList<>();
     private Picture photo = NO_PHOTO;
     private int textBytes;
 
@@ -65,7 +65,7 @@ final class Batch implements AutoCloseable {
                 throw problem.at(feed.input.column(), row.number(), value);
             }
         }
-        ids.add(cells[Columns.ID] == null ? null : Values.spelling(cells[Columns.ID]));
+        ids.add(cells[Columns.ID]);
     }
 
     boolean isFull() {

@@ -30,7 +30,7 @@ public final class LiveModel extends Scorer {
 
     private volatile boolean sampleIsDue = true;
     private Path versionFolder;
-    private List<Object> lastRefused;
+    private List<Object> lastAttempt;
 
     private LiveModel(Path modelFolder) {
         this.modelFolder = modelFolder;
@@ -73,13 +73,14 @@ public final class LiveModel extends Scorer {
         if (watcher.isShutdown()) {
             return;
         }
+        List<Object> refusedBefore = lastAttempt;
+        lastAttempt = null;
         try {
             Path named = Store.liveFolder(modelFolder);
             if (named.equals(versionFolder)) {
                 problem = null;
-                lastRefused = null;
             } else {
-                tryVersion(named);
+                tryVersion(named, refusedBefore);
             }
         } catch (ShelfcastException refusal) {
             refuse(refusal.getMessage());
@@ -114,14 +115,13 @@ public final class LiveModel extends Scorer {
     }
 
     /** A refused version is loaded again only when something has changed, such as a copy that has since ended. */
-    private void tryVersion(Path named) {
+    private void tryVersion(Path named, List<Object> refusedBefore) {
         File onnx = named.resolve(Store.MODEL).toFile();
         File golden = named.resolve(Store.GOLDEN).toFile();
-        List<Object> attempt = List.of(named, stamp(onnx), stamp(golden), Optional.ofNullable(sentColumns));
-        if (attempt.equals(lastRefused)) {
+        lastAttempt = List.of(named, stamp(onnx), stamp(golden), Optional.ofNullable(sentColumns));
+        if (lastAttempt.equals(refusedBefore)) {
             return;
         }
-        lastRefused = attempt;
         Model next = Model.loadVerified(named);
         Model unused = next;
         try {
@@ -133,7 +133,6 @@ public final class LiveModel extends Scorer {
         }
         versionFolder = named;
         problem = null;
-        lastRefused = null;
         System.getLogger(LiveModel.class.getPackageName()).log(Level.INFO, named + " is now live.");
     }
 

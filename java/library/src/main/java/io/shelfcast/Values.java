@@ -44,6 +44,9 @@ final class Values {
 
     /** For a category that was numbers or booleans in training: "3.0" is "3", and "true" is "1". */
     static String numericText(Object value) {
+        if (value instanceof Integer || value instanceof Long) {
+            return value.toString();
+        }
         String text = text(value);
         String spelling = strip(text);
         return NUMBER.matcher(spelling).matches()
@@ -53,7 +56,8 @@ final class Values {
 
     /** As {@link #text}, whatever its length. */
     static String spelling(Object value) {
-        return wellFormed(value instanceof String text ? text : written(value)).replace('\0', ' ');
+        String text = wellFormed(value instanceof String given ? given : written(value));
+        return text.indexOf('\0') < 0 ? text : text.replace('\0', ' '); // indexOf is vectorised, and replace is not
     }
 
     /** With U+FFFD for each lone surrogate. */
@@ -102,10 +106,10 @@ final class Values {
     }
 
     private static String written(Object value) {
-        if (value == null || value instanceof Map) {
-            return "";
-        } else if (value instanceof Number number) {
+        if (value instanceof Number number) {
             return writtenNumber(number);
+        } else if (value == null || value instanceof Map) {
+            return "";
         } else if (value instanceof Boolean truth) {
             return truth ? "1" : "0";
         } else if (value instanceof byte[] bytes) {

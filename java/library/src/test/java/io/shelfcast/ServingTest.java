@@ -63,7 +63,7 @@ class ServingTest {
     @Test
     @EnabledOnOs(OS.LINUX)
     void memoryStaysFlatOverAMillionCalls() throws IOException {
-        try (Model numbers = Model.load(Fixtures.model("smallest"));
+        try (Model numbers = Model.load(Fixtures.model("quickest"));
                 Model text = Model.load(Fixtures.model("small"))) {
             call(numbers, text, 100_000);
             long before = residentKilobytes();
@@ -185,7 +185,7 @@ class ServingTest {
     private static void call(Model numbers, Model text, int calls) {
         IntStream.range(0, calls).parallel().forEach(call -> {
             Map<String, Object> row = Map.of("title", "silk ".repeat(call % 97), "weight", call % 5);
-            (call % 50 == 0 ? text : numbers).score(Collections.nCopies(1 + call % 3, row));
+            (call % 100 == 0 ? text : numbers).score(Collections.nCopies(1 + call % 3, row));
         });
     }
 

@@ -11,7 +11,9 @@ import de.siegmar.fastcsv.writer.QuoteStrategy;
 import io.shelfcast.Answer;
 import io.shelfcast.InputException;
 import io.shelfcast.Manifest;
+import io.shelfcast.ShelfcastException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
@@ -61,7 +63,7 @@ final class AnswerFile implements AutoCloseable {
                 .build(Channels.newOutputStream(channel));
     }
 
-    static AnswerFile create(Path path, Manifest manifest) throws IOException {
+    static AnswerFile create(Path path, Manifest manifest) {
         String name = path.toString().toLowerCase(Locale.ROOT);
         if (!name.endsWith(".csv") && !name.endsWith(".tsv")) {
             throw new InputException(path + ": its ending names no format that is written. Use .csv, .tsv.");
@@ -69,8 +71,12 @@ final class AnswerFile implements AutoCloseable {
         if (!Files.isDirectory(path.toAbsolutePath().getParent()) || Files.isDirectory(path)) {
             throw new InputException(path + " cannot be written. Name a file in a folder that exists.");
         }
-        return new AnswerFile(
-                Files.exists(path) ? path.toRealPath() : path, name.endsWith(".tsv") ? '\t' : ',', manifest);
+        try {
+            return new AnswerFile(
+                    Files.exists(path) ? path.toRealPath() : path, name.endsWith(".tsv") ? '\t' : ',', manifest);
+        } catch (IOException error) {
+            throw unwritable(path, error);
+        }
     }
 
     /** Writes the header, with the id column if the input has it. */
@@ -93,30 +99,41 @@ final class AnswerFile implements AutoCloseable {
     }
 
     void add(Answer answer) {
-        CsvWriter.CsvWriterRecord line = csv.writeRecord();
+        List<String> cells = new ArrayList<>();
         if (withId) {
-            line.writeField(asText(answer.id()));
+            cells.add(asText(answer.id()));
         }
-        for (String output : manifest.outputs()) {
-            line.writeField(asNumber(answer.get(output)));
+        manifest.outputs().forEach(output -> cells.add(asNumber(answer.get(output))));
+        try {
+            csv.writeRecord(cells);
+        } catch (UncheckedIOException error) {
+            throw unwritable(path, error.getCause());
         }
-        line.endRecord();
         rows++;
     }
 
     /** Puts the file in its place, and counts its rows. */
-    long publish() throws IOException {
-        csv.flush();
-        channel.force(true);
-        channel.close();
-        Files.move(draft, path, ATOMIC_MOVE);
-        return rows;
+    long publish() {
+        try {
+            csv.flush();
+            channel.force(true);
+            channel.close();
+            Files.move(draft, path, ATOMIC_MOVE);
+            return rows;
+        } catch (IOException error) {
+            throw unwritable(path, error);
+        }
     }
 
     @Override
     public void close() throws IOException {
         channel.close();
         Files.deleteIfExists(draft);
+    }
+
+    private static ShelfcastException unwritable(Path path, IOException error) {
+        return new ShelfcastException(
+                path + " could not be written: " + Main.reason(error) + ". Mend that and run again.");
     }
 
     private static String asText(String text) {

@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -18,7 +17,7 @@ record CsvFile(Path path, Dialect dialect, long headerRow, List<String> header) 
 
     static CsvFile open(Path path, Charset encoding, List<String> wanted) throws IOException {
         List<CsvFile> readings = new ArrayList<>();
-        InputException failure = new InputException("it is empty. Check the export that made it.");
+        InputException failure = null;
         for (char separator : SEPARATORS.toCharArray()) {
             try (CsvRecords records = new CsvRecords(path, new Dialect(encoding, separator, true))) {
                 List<String> cells;
@@ -33,15 +32,15 @@ record CsvFile(Path path, Dialect dialect, long headerRow, List<String> header) 
                 failure = wrongSeparatorOrBadFile;
             }
         }
-        if (readings.isEmpty()) {
+        List<String> foldedColumns = wanted.stream().map(CsvFile::folded).toList();
+        if (failure != null && readings.stream().allMatch(reading -> reading.countOf(foldedColumns) == 0)) {
             throw failure;
         }
-        List<String> foldedColumns = wanted.stream().map(CsvFile::folded).toList();
-        return Collections.max(
-                readings,
-                Comparator.<CsvFile>comparingLong(reading -> reading.countOf(foldedColumns))
+        return readings.stream()
+                .max(Comparator.<CsvFile>comparingLong(reading -> reading.countOf(foldedColumns))
                         .thenComparingLong(reading -> -reading.headerRow)
-                        .thenComparingInt(reading -> reading.header.size()));
+                        .thenComparingInt(reading -> reading.header.size()))
+                .orElseThrow(() -> new InputException("it is empty. Check the export that made it."));
     }
 
     /** A pass over the rows below the header. */

@@ -10,6 +10,8 @@ import io.shelfcast.ShelfcastException;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.ZoneOffset;
 import java.util.TimeZone;
@@ -77,10 +79,18 @@ public final class Main {
         if (error instanceof ShelfcastException) {
             return fail(error.getMessage(), error instanceof InputException ? 2 : 1);
         }
-        if (error instanceof IOException || error instanceof UncheckedIOException) {
-            return fail(error.getMessage(), 1);
+        if ((error instanceof UncheckedIOException ? error.getCause() : error) instanceof IOException failure) {
+            return fail("The input could not be read: " + reason(failure) + ". Mend that and run again.", 1);
         }
         throw error;
+    }
+
+    /** For some failures Java's message is only the path, and the cause is in the type. */
+    static String reason(IOException error) {
+        if (error instanceof AccessDeniedException) {
+            return "Permission denied";
+        }
+        return error instanceof NoSuchFileException ? "No such file or directory" : error.getMessage();
     }
 
     private static int fail(String message, int status) {

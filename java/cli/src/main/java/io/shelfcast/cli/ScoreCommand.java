@@ -10,6 +10,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -96,6 +98,10 @@ final class ScoreCommand implements Callable<Integer> {
         if (input != null && !Files.isRegularFile(input)) {
             throw new InputException(input + ": there is no such file. Check the path.");
         }
+        if (input != null && !input.toString().matches("(?is).*\\.(csv|tsv|tab|txt)")) {
+            throw new InputException(
+                    input + ": its ending names no format that is read. Use .csv or .tsv, or `shelfcast score`.");
+        }
         if (input != null && Files.exists(out) && Files.isSameFile(input, out)) {
             throw new InputException(
                     out + " is the input file, and the answers would replace its rows. Choose another --out.");
@@ -103,21 +109,40 @@ final class ScoreCommand implements Callable<Integer> {
     }
 
     private void scoreFile(Model model, AnswerFile answers) throws IOException {
-        Path photoFolder = input.toAbsolutePath().getParent();
         CsvFile file = CsvFile.open(input, encoding, model.manifest().columns());
         DecimalMark mark = decimalComma ? DecimalMark.COMMA : decimalPoint ? DecimalMark.POINT : null;
         try (CsvRows rows = new CsvRows(file, model.manifest(), mark)) {
             List<String> header = file.header();
             answers.begin(header, input.toString());
-            Rows page;
-            while (!(page = Rows.nextPage(header, rows, photoFolder)).isEmpty()) {
-                model.score(page).forEach(answers::add);
-            }
+            scorePages(model, header, rows, answers);
             if (file.headerRow() > 1) {
                 System.err.println(
                         input + ": the header is in row " + file.headerRow() + ", and what lies above it is left out.");
             }
             rows.warnings().forEach(warning -> System.err.println(input + ": " + warning));
+        }
+    }
+
+    /** Each page is scored and written while the next is read. */
+    private void scorePages(Model model, List<String> header, CsvRows rows, AnswerFile answers) throws IOException {
+        Path photoFolder = input.toAbsolutePath().getParent();
+        Rows page = Rows.nextPage(header, rows, photoFolder);
+        while (!page.isEmpty()) {
+            Rows current = page;
+            var scoring = CompletableFuture.runAsync(() -> model.score(current).forEach(answers::add));
+            try {
+                page = Rows.nextPage(header, rows, photoFolder);
+            } finally {
+                await(scoring);
+            }
+        }
+    }
+
+    private static void await(CompletableFuture<Void> work) {
+        try {
+            work.join();
+        } catch (CompletionException wrapped) {
+            throw wrapped.getCause() instanceof RuntimeException failure ? failure : wrapped;
         }
     }
 }
