@@ -26,6 +26,7 @@ final class Graph implements AutoCloseable {
         OrtEnvironment runtime = OrtEnvironment.getEnvironment();
         try (var options = new OrtSession.SessionOptions()) {
             options.setIntraOpNumThreads(1); // batches side by side are faster than threads within one
+            options.setCPUArenaAllocator(false); // threads would queue for its one lock, and it never shrinks
             options.setMemoryPatternOptimization(false); // it keeps a plan for each length of text that it has seen
             options.setSessionLogLevel(OrtLoggingLevel.ORT_LOGGING_LEVEL_FATAL); // failures arrive as exceptions
             OrtSession session = runtime.createSession(content, options);
