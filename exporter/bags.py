@@ -14,7 +14,10 @@ from exporter.graph import column, flat, look_up, part, random_codes, running_to
 MAX_FIELDS = 8192
 MAX_TOKENS = 2**19
 UNKNOWN = 0
+_MANY_TOKENS = 150_000
 _DAMPED_SIZES = 4096
+_FEW_WEIGHTS = 10
+"""Up to this many weights a token are summed faster one at a time."""
 
 
 @dataclass(frozen=True)
@@ -53,20 +56,21 @@ def fit_vocabulary(batches_of_keys: Iterable[np.ndarray]) -> np.ndarray:
     counted = pc.value_counts(pa.chunked_array(list(batches_of_keys), pa.int64()))
     keys, counts = (counted.field(name).to_numpy() for name in ("values", "counts"))
     order = np.lexsort((keys, -counts))
-    return keys[order[: np.clip(np.sum(counts >= 2), 1, MAX_TOKENS - 1)]]
+    fewest = 2 if np.sum(counts >= 2) <= _MANY_TOKENS else 3
+    return keys[order[: np.clip(np.sum(counts >= fewest), 1, MAX_TOKENS - 1)]]
 
 
 @dataclass(frozen=True)
 class Table:
-    """A row of weights for each token, as whole numbers: their sums are exact in any batch, on any thread."""
+    """A row of weights for each token, as `int8`: their sums are exact in any batch, on any thread."""
 
     whole: np.ndarray
     step: np.ndarray
 
     @classmethod
-    def quantise(cls, weights: np.ndarray, dtype: type[np.signedinteger] = np.int16) -> "Table":
-        step = (np.maximum(np.abs(weights).max(axis=0), 1e-12) / np.iinfo(dtype).max).astype(np.float32)
-        return cls(np.round(weights / step).astype(dtype), step)
+    def quantise(cls, weights: np.ndarray) -> "Table":
+        step = (np.maximum(np.abs(weights).max(axis=0), 1e-12) / 127).astype(np.float32)
+        return cls(np.round(weights / step).astype(np.int8), step)
 
     @property
     def weights(self) -> np.ndarray:
@@ -107,16 +111,17 @@ class Tokens:
     def sum_rows(self, table: Table) -> Var:
         """`float32[rows, width]`: the damped sums of every bag's weights."""
         width = table.whole.shape[1]
-        if table.whole.dtype != np.int8:  # a few precise weights go faster one by one
+        if width <= _FEW_WEIGHTS:
             lanes = [column(op.reduce_sum(self._sum_bags(lane), op.const([0]), keepdims=0)) for lane in table.whole.T]
             return op.mul(op.cast(op.concat(lanes, axis=1), to=np.float32), op.const(table.step))
         # ScatterND would race between threads, and a float CumSum would drift along the batch.
-        found = op.cast(op.gather(op.const(table.whole), self.ids), to=np.int32)
+        ids = op.min([self.ids, op.const(len(table.whole))])  # tokens beyond the table share a row of zeros
+        found = op.cast(op.gather(op.const(np.pad(table.whole, [(0, 1), (0, 0)])), ids), to=np.int32)
         totals = op.gather(running_total(found), self.lasts)
         sums = op.sub(totals, op.pad(part(totals, stop=-1), op.const([1, 0, 0, 0])))
         by_bag = op.reshape(op.cast(sums, to=np.float32), op.const([len(self.fields), -1, width]))
         damped = op.mul(by_bag, op.unsqueeze(self.scales, op.const([2])))
-        return op.mul(op.reduce_sum(damped, op.const([0]), keepdims=0), op.const(table.step))
+        return op.mul(_sum_first_axis(damped, len(self.fields)), op.const(table.step))
 
     def sum_fields(self, table: Table) -> Var:
         """`float64[width * fields, rows]`: each column of the table, summed within each field."""
@@ -125,6 +130,11 @@ class Tokens:
         return op.concat([op.matmul(op.const(members * step), self._sum_bags(lane)) for lane, step in lanes], axis=0)
 
     def _sum_bags(self, weights: np.ndarray) -> Var:
-        sums = steps(take(running_total(op.cast(take(weights, self.ids), to=np.int64)), self.lasts))
+        sums = steps(take(running_total(op.cast(take(weights, self.ids), to=np.int32)), self.lasts))
         by_bag = op.reshape(op.cast(sums, to=np.float64), op.const([len(self.fields), -1]))
         return op.mul(by_bag, op.cast(self.scales, to=np.float64))
+
+
+def _sum_first_axis(stack: Var, length: int) -> Var:
+    """ReduceSum is slow on an axis of one."""
+    return op.reduce_sum(stack, op.const([0]), keepdims=0) if length > 1 else op.squeeze(stack, op.const([0]))

@@ -1,10 +1,15 @@
 """Dates: the day itself, for trends, and its place in the year, for seasons."""
 
+from typing import Literal
+
 import numpy as np
 import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
 YEAR = 365.2425
+
+Use = Literal["nothing", "trend", "season"]
+"""What the learners get of a date. A season comes with the trend."""
 
 
 def seasons(days: Var) -> Var:

@@ -10,6 +10,8 @@ from exporter.front import Front
 from exporter.graph import evaluate
 from shelfcast.runtime import Prepared
 
+_CHUNK_ROWS = 32_768
+
 
 @dataclass(frozen=True)
 class Features:
@@ -49,6 +51,11 @@ class Features:
     def photo_alone(self) -> "Features":
         no_tokens = sparse.csr_array(self.tokens.shape, dtype=np.float32)
         return replace(self, ramps=self.ramps[:, :0], tokens=no_tokens)
+
+
+def chunks(rows: np.ndarray) -> list[np.ndarray]:
+    """The rows in parts whose features are small enough to copy."""
+    return np.split(rows, range(_CHUNK_ROWS, len(rows), _CHUNK_ROWS))
 
 
 def compute_features(front: Front, prepared: Prepared) -> Features:

@@ -1,6 +1,6 @@
 """The front of the graph: from raw columns to features. Training runs this very graph to get its features."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -55,14 +55,16 @@ class _Reading:
         return [*self.short, *self.long, *self.categories]
 
 
-def fit_front(inputs: Sequence[Input], prepared: Prepared, seasonal: Collection[str], sequences: bool) -> Front:
-    """Fits an encoder to each column. `seasonal` names the dates whose season counts."""
+def fit_front(
+    inputs: Sequence[Input], prepared: Prepared, date_uses: Mapping[str, dates.Use], sequences: bool
+) -> Front:
+    """Fits an encoder to each column."""
     arguments = {name: argument(prepared[name]) for spec in inputs for name in (spec.name, spec.flag) if name}
     sample = _sample({name: prepared[name] for name in arguments})
     rows = _row_count(min(arguments.values(), key=_is_bytes))
     fields = {name: field for field, name in enumerate(arguments, 1)}
     all_bags: list[Bags] = []
-    values = _numbers_and_dates(inputs, arguments, seasonal)
+    values = _numbers_and_dates(inputs, arguments, date_uses)
 
     reading = _choose_reading(inputs, sample)
     if names := reading.names:
@@ -113,12 +115,14 @@ def _sample(prepared: Prepared) -> Prepared:
     return prepared if count <= FIT_ROWS else take_rows(prepared, spread_rows(count, FIT_ROWS))
 
 
-def _numbers_and_dates(inputs: Sequence[Input], arguments: Mapping[str, Var], seasonal: Collection[str]) -> list[Var]:
+def _numbers_and_dates(
+    inputs: Sequence[Input], arguments: Mapping[str, Var], date_uses: Mapping[str, dates.Use]
+) -> list[Var]:
     """Blocks of `float64[numbers, rows]`."""
     plain = [numbers.column_values(arguments[spec.name], spec.column) for spec in inputs if spec.kind == "number"]
-    plain += [arguments[spec.name] for spec in inputs if spec.kind == "date"]
+    plain += [arguments[name] for name, use in date_uses.items() if use != "nothing"]
     blocks = [op.reshape(op.concat(plain, axis=0), op.const([len(plain), -1]))] if plain else []
-    return blocks + [dates.seasons(arguments[name]) for name in seasonal]
+    return blocks + [dates.seasons(arguments[name]) for name, use in date_uses.items() if use == "season"]
 
 
 def _choose_reading(inputs: Sequence[Input], sample: Prepared) -> _Reading:

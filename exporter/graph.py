@@ -45,6 +45,11 @@ def positions(mask: Var) -> Var:
     return flat(op.non_zero(mask))
 
 
+def many_positions(mask: Var) -> Var:
+    """`positions`, faster where much of the mask is true."""
+    return op.compress(count_up(mask), mask, axis=0)
+
+
 def count_up(vector: Var) -> Var:
     """0, 1, ... for each element."""
     return op.range(op.const(0), op.size(vector), op.const(1))

@@ -6,7 +6,7 @@ import numpy as np
 import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
-from exporter.graph import column, like, look_up, positions, take
+from exporter.graph import column, flat, like, look_up, positions, take
 from exporter.words import Kind, Words, phrase_hashes
 
 # What follows a number, and its worth in the measure's own unit.
@@ -73,30 +73,26 @@ def _find_unit(hashes: Var, places: Var) -> Var:
 
 def _read_numbers(letters: Var, stops: Var) -> Var:
     """The decimal number that ends at each stop, read from its last digit backwards."""
-    window = op.gather(
-        op.pad(letters, op.const([_DIGITS, 0])), op.add(column(stops), op.const(np.arange(_DIGITS)[::-1]))
-    )
-    signs = op.min([window, like(window, 127)])
-    ascii_codes = np.arange(128)
+    places = flat(op.add(column(stops), op.const(np.arange(_DIGITS)[::-1])))
+    window = op.min([take(op.pad(letters, op.const([_DIGITS, 0])), places), like(letters, 127)])
 
-    def marked(characters: bytes) -> Var:
-        return op.gather(op.const(np.isin(ascii_codes, list(characters)).astype(np.float64)), signs)
+    def read(table: np.ndarray, index: Var = window) -> Var:
+        return op.reshape(take(table.astype(np.float64), index), op.const([-1, _DIGITS]))
 
-    def total_before(flags: Var) -> Var:
-        return op.matmul(flags, op.const(np.triu(np.ones((_DIGITS, _DIGITS)), 1)))
+    def among(characters: bytes) -> np.ndarray:
+        return np.isin(np.arange(128), list(characters))
 
-    one, zero = op.const(1.0), op.const(0.0)
-    outside = op.sub(one, marked(b"0123456789.,"))
-    inside = op.cast(op.equal(op.add(total_before(outside), outside), zero), to=np.float64)
-    is_digit = op.mul(marked(b"0123456789"), inside)
-    places = total_before(is_digit)
-    digits = op.mul(op.cast(op.sub(signs, like(signs, ord("0"))), to=np.float64), is_digit)
-    whole = op.reduce_sum(op.mul(digits, op.pow(op.const(10.0), places)), op.const([1]), keepdims=0)
+    def total_so_far(flags: Var, before: bool) -> Var:
+        return op.matmul(flags, op.const(np.triu(np.ones((_DIGITS, _DIGITS)), int(before))))
+
+    inside = op.sub(op.const(1.0), op.sign(total_so_far(read(~among(b"0123456789.,")), before=False)))
+    exponents = total_so_far(read(among(b"0123456789")), before=True)
+    worths = op.mul(read(10.0 ** np.arange(_DIGITS), flat(op.cast(exponents, to=np.int64))), inside)
+    digits = read(among(b"0123456789") * (np.arange(128) - ord("0")))
+    whole = op.reduce_sum(op.mul(digits, worths), op.const([1]), keepdims=0)
     # A comma is a decimal one unless it sets off thousands.
-    decimal_comma = op.mul(marked(b","), op.const((np.arange(_DIGITS) < 3).astype(np.float64)))
-    is_point = op.mul(op.add(marked(b"."), decimal_comma), inside)
-    decimals = op.reduce_max(op.mul(is_point, places), op.const([1]), keepdims=0)
-    return op.div(whole, op.pow(op.const(10.0), decimals))
+    is_point = op.add(read(among(b".")), op.mul(read(among(b",")), op.const(1.0 * (np.arange(_DIGITS) < 3))))
+    return op.div(whole, op.max([op.reduce_max(op.mul(is_point, worths), op.const([1]), keepdims=0), op.const(1.0)]))
 
 
 def _unit_values() -> list[tuple[int, float]]:

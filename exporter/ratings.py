@@ -9,7 +9,7 @@ from spox import Var
 from exporter.distribution import Signals
 from exporter.graph import flat, like, take
 
-_SUREST = 0.995
+_SUREST = 0.999
 
 
 def evidence(location: Var) -> Var:

@@ -13,7 +13,19 @@ import numpy as np
 import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
-from exporter.graph import evaluate_texts, like, look_up, positions, previous, random_codes, running_total, steps, take
+from exporter.graph import (
+    evaluate_texts,
+    like,
+    look_up,
+    many_positions,
+    part,
+    positions,
+    previous,
+    random_codes,
+    running_total,
+    steps,
+    take,
+)
 from exporter.letters import ALPHABET, EMOJI, PLACEHOLDERS, ROW_END, fold
 
 _PAIRS = 2**14
@@ -59,8 +71,8 @@ def split(utf8: Var, drop_placeholders: bool = True) -> Words:
     pair_codes = take(_PAIR_CODES, op.bitwise_and(pairs, like(pairs, _PAIRS - 1)))
 
     # Runs of one kind, gaps among them. The stream closes with a row's end, which is a run of one.
-    starts = positions(op.not_(joins))
-    stops = op.concat([op.slice(starts, op.const([1]), op.const([2**62])), op.shape(letters)], axis=0)
+    starts = many_positions(op.not_(joins))
+    stops = op.concat([part(starts, 1), op.shape(letters)], axis=0)
     hashes = steps(take(running_total(pair_codes), op.sub(stops, op.const(1))))
     run_kinds = take(kinds, starts)
     is_end = op.equal(run_kinds, like(run_kinds, Kind.END))
@@ -71,7 +83,7 @@ def split(utf8: Var, drop_placeholders: bool = True) -> Words:
         is_value = op.cast(look_up(whole, _placeholders(), np.zeros_like(_placeholders()), default=1), to=np.bool_)
         is_word = op.or_(is_end, op.and_(is_word, take(is_value, cells)))
 
-    kept = positions(is_word)
+    kept = many_positions(is_word)
     of_words = (take(runs, kept) for runs in (hashes, run_kinds, stops, op.sub(stops, starts), cells))
     return Words(letters, in_word, continues, pair_codes, *of_words, lasts=positions(take(is_end, kept)))
 

@@ -12,6 +12,7 @@ from shelfcast.errors import InputError, suggestion
 from shelfcast.manifest import Input
 
 Embed = Callable[[pd.Series], np.ndarray]
+MANY_COLUMNS, FEW_ROWS = 5, 1000
 
 
 def find_column(frame: pd.DataFrame, name: str) -> Hashable | None:
@@ -28,13 +29,28 @@ def find_column(frame: pd.DataFrame, name: str) -> Hashable | None:
 
 
 def prepare_columns(frame: pd.DataFrame, inputs: Sequence[Input], embed: Embed | None) -> dict[str, Any]:
-    columns = {spec.name: _column(frame, spec, inputs) for spec in inputs}
-    prepared = {spec.name: _convert(columns[spec.name], spec, embed) for spec in inputs if not spec.key}
+    prepared = _plain_numbers(frame, [spec for spec in inputs if spec.kind == "number"])
+    columns = {spec.name: _column(frame, spec, inputs) for spec in inputs if spec.name not in prepared}
+    prepared |= {
+        spec.name: _convert(columns[spec.name], spec, embed) for spec in inputs if spec.name in columns and not spec.key
+    }
     for name in {spec.column for spec in inputs if spec.key}:
         keyed = [spec for spec in inputs if spec.key and spec.column == name]
         found = json_keys.look_up(columns[keyed[0].name], [spec.key for spec in keyed])
         prepared |= {spec.name: texts for spec, texts in zip(keyed, found, strict=True)}
     return prepared
+
+
+def _plain_numbers(frame: pd.DataFrame, inputs: Sequence[Input]) -> dict[str, Any]:
+    """Columns that are already finite numbers, all at once: making a Series of each costs more than scoring a row."""
+    places = {label: place for place, label in enumerate(frame.columns.tolist())}
+    present = [spec for spec in inputs if spec.column in places]
+    if len(present) < MANY_COLUMNS or len(places) < frame.shape[1] or len(frame) > FEW_ROWS:
+        return {}
+    block = frame.take([places[spec.column] for spec in present], axis=1).to_numpy()
+    if block.dtype.kind not in "iuf" or np.isinf(block).any():
+        return {}
+    return dict(zip((spec.name for spec in present), np.ascontiguousarray(block.T, np.float64), strict=True))
 
 
 def _column(frame: pd.DataFrame, spec: Input, inputs: Sequence[Input]) -> pd.Series:

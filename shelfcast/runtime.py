@@ -1,5 +1,6 @@
 """Packs prepared columns into tensors, and runs them through ONNX Runtime in batches side by side."""
 
+import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,8 +19,8 @@ Prepared = Mapping[str, Any]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # Batches that stay in the processor's cache are the fastest.
-BATCH_ROWS = 768
-BATCH_BYTES = 48_000
+BATCH_ROWS = 2200
+BATCH_BYTES = 40_000
 
 _NOTHING, _ROW_END = pa.scalar("", pa.large_string()), pa.scalar("\0", pa.large_string())
 
@@ -69,7 +70,9 @@ def _batch_bounds(packed: Mapping[str, Any], count: int, rows: int) -> list[int]
     for array in packed.values():
         if isinstance(array, _Bytes):
             load += array.offsets[:-1] / BATCH_BYTES
-    return [0, *(np.flatnonzero(np.diff(load.astype(np.int64))) + 1).tolist(), count]
+    # Of equal size, and a multiple of the cores, so that none waits for the last.
+    batches = CORES * math.ceil(load[-1] / CORES) if load[-1] > 0.5 else 1
+    return sorted({*np.searchsorted(load, np.arange(batches) * load[-1] / batches).tolist(), count})
 
 
 @cache

@@ -1,6 +1,6 @@
 """Weighs the learners by their held-out forecasts, and refits the chosen ones on all rows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -22,6 +22,10 @@ MOST_WEIGHT = 1.2
 """Learners shrink towards the average, so together they may deserve a little more than 1."""
 
 
+Judge = Callable[[np.ndarray], np.ndarray]
+"""From a location for each held row to its loss."""
+
+
 @dataclass(frozen=True)
 class Weights:
     """A forecast is the average, plus each learner's step from it, plus each photo learner's step from the linear one.
@@ -33,52 +37,64 @@ class Weights:
     photos: Mapping[str, float]
 
     @property
-    def is_baseline(self) -> bool:
-        return not self.attributes and not self.photos
-
-    @property
     def needed(self) -> list[str]:
         return list(dict.fromkeys([*self.attributes, *self.photos, *(["linear"] if self.photos else [])]))
 
-    def combine(self, average: np.ndarray, forecasts: Mapping[str, np.ndarray], has_photo: np.ndarray) -> np.ndarray:
+    def forecast(self, average: np.ndarray, forecasts: Mapping[str, np.ndarray], has_photo: np.ndarray) -> np.ndarray:
         steps = [weight * (forecasts[name] - average) for name, weight in self.attributes.items()]
         steps += [w * (forecasts[name] - forecasts["linear"]) * has_photo[:, None] for name, w in self.photos.items()]
         return sum(steps, np.zeros((len(has_photo), 1)) + average).astype(np.float32)
 
+    def location(self, average: np.ndarray, forecasts: Mapping[str, np.ndarray], has_photo: np.ndarray) -> np.ndarray:
+        """What the head reads."""
+        beside = [forecasts[name] for name in self.shown_apart(average)]
+        return np.hstack([self.forecast(average, forecasts, has_photo), *beside], dtype=np.float32)
 
-def choose_weights(trials: Trials, held: Target, learners: tuple[str, ...], has_photo: np.ndarray) -> Weights:
-    """No weights at all, unless they beat the constant by more than chance would."""
-    forecasts = trials.forecasts
-    attributes = _weigh({name: forecasts[name] - trials.constant for name in learners}, trials.constant, held)
-    blended = Weights(attributes, {}).combine(trials.constant, forecasts, has_photo)
+    def shown_apart(self, average: np.ndarray) -> list[str]:
+        """The head for ratings also sees each learner, since averaging their chances blurs how sure they are."""
+        return list(self.attributes) if average.shape[-1] > 1 and len(self.attributes) > 1 else []
+
+
+def choose_weights(
+    trials: Trials, held: Target, learners: Sequence[str], has_photo: np.ndarray, judge: Judge
+) -> Weights:
+    """First for the attributes, then for what photos add. Neither gets any unless it helps by more than chance."""
+    forecasts, constant = trials.forecasts, trials.constant
+
+    def losses(weights: Weights) -> np.ndarray:
+        return judge(weights.location(constant, forecasts, has_photo))
+
+    steps = {name: forecasts[name] - constant for name in learners}
+    attributes = _weigh(steps, constant, held, lambda own: losses(Weights(own, {})))
     of_photos = [name for name, entrant in trials.entrants.items() if entrant.sees_photo]
-    photos = _weigh(
-        {name: (forecasts[name] - forecasts["linear"]) * has_photo[:, None] for name in of_photos}, blended, held
-    )
-    return Weights(attributes, photos)
+    steps = {name: (forecasts[name] - forecasts["linear"]) * has_photo[:, None] for name in of_photos}
+    start = Weights(attributes, {}).forecast(constant, forecasts, has_photo)
+    return Weights(attributes, _weigh(steps, start, held, lambda own: losses(Weights(attributes, own))))
 
 
-def _weigh(steps: dict[str, np.ndarray], start: np.ndarray, held: Target) -> dict[str, float]:
+def _weigh(
+    steps: dict[str, np.ndarray], start: np.ndarray, held: Target, losses_of: Callable[[dict[str, float]], np.ndarray]
+) -> dict[str, float]:
     def solve(names: list[str]) -> tuple[np.ndarray, dict[str, float]]:
         matrix, forecast = np.column_stack([steps[name].ravel() for name in names]), start
         for _ in range(15 if held.is_censored else 1):
-            weights = nnls(matrix, (held.completed(forecast) - start).ravel())[0]
-            weights *= MOST_WEIGHT / max(weights.sum(), MOST_WEIGHT)
-            forecast = start + (matrix @ weights).reshape(start.shape)
-        return held.losses(forecast), dict(zip(names, weights.tolist(), strict=True))
+            found = nnls(matrix, (held.completed(forecast) - start).ravel())[0]
+            found *= MOST_WEIGHT / max(found.sum(), MOST_WEIGHT)
+            forecast = start + (matrix @ found).reshape(start.shape)
+        weights = dict(zip(names, found.tolist(), strict=True))
+        return losses_of(weights), weights
 
     if not steps:
         return {}
     losses, weights = solve(list(steps))
     limit = losses.mean() * (1 + WORTHWHILE_GAIN)
     while len(weights) > 1:
-        fewer = min(
-            (solve([name for name in weights if name != out]) for out in weights), key=lambda one: one[0].mean()
-        )
+        without_one = (solve([name for name in weights if name != dropped]) for dropped in weights)
+        fewer = min(without_one, key=lambda tried: tried[0].mean())
         if fewer[0].mean() > limit:
             break
         losses, weights = fewer
-    gains = held.losses(start) - losses
+    gains = losses_of({}) - losses
     return weights if gains.mean() > gains.std() / np.sqrt(len(gains)) + 1e-9 else {}
 
 
@@ -103,15 +119,14 @@ class Blend:
             name: learner.predict(features if name in self.weights.photos else features.without_photo())
             for name, learner in self.learners.items()
         }
-        return self.weights.combine(self.average, forecasts, has_photo)
+        return self.weights.location(self.average, forecasts, has_photo)
 
     def fragment(self, front: Front, has_photo: Var | None) -> Var:
         forecasts = {
             name: learner.fragment(front if name in self.weights.photos else front.without_photo())
             for name, learner in self.learners.items()
         }
-        rest = self.average * (1 - sum(self.weights.attributes.values()))
-        total = like(front.ramps, rest)
+        total = like(front.ramps, self.average * (1 - sum(self.weights.attributes.values())))
         if not self.weights.attributes:
             total = op.expand(total, op.shape(front.novelty))
         for name, weight in self.weights.attributes.items():
@@ -120,4 +135,4 @@ class Blend:
             assert has_photo is not None
             step = op.mul(op.sub(forecasts[name], forecasts["linear"]), like(total, weight))
             total = op.add(total, op.mul(step, column(op.cast(has_photo, to=np.float32))))
-        return total
+        return op.concat([total, *(forecasts[name] for name in self.weights.shown_apart(self.average))], axis=1)

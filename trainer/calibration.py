@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from exporter import category, distribution, ratings
 from exporter.distribution import NOVELTY, Distribution, Quartiles
 from exporter.features import Features
-from exporter.graph import evaluate_texts, evaluate_whole
+from exporter.graph import evaluate_texts, evaluate_whole, spread_rows
 from exporter.ratings import Ratings
 from shelfcast.runtime import Prepared
 from trainer.linear import Linear, Ridge
@@ -23,6 +23,7 @@ NOVELTY_WIDENING = (0.1, 0.5)
 FEWEST_AT_RISK = 20
 """With fewer rows left in the tail, errors are extended as a normal curve."""
 FEWEST_PEERS = 20
+RATING_ROWS = 30_000
 _DOUBT = Ridge(token_penalty=60, ramp_penalty=100)
 
 
@@ -138,12 +139,29 @@ def fit_quartiles(target: Target, forecasts: np.ndarray, peers: pa.Array | None)
 
 
 def fit_ratings(location: np.ndarray, actual: np.ndarray, scale: np.ndarray) -> Ratings:
-    terms = evaluate_whole(lambda signals: {"terms": ratings.evidence(signals["location"])}, {"location": location})[
-        "terms"
-    ]
+    return _fit_ratings(_rating_terms(location), actual, scale)
+
+
+def held_out_chances(location: np.ndarray, actual: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """`[rows, ratings]`, each from a head that was fitted without that row: it has enough weights to flatter itself."""
+    terms, folds = _rating_terms(location), np.arange(len(actual)) % 4
+    chances = np.empty((len(actual), len(scale)))
+    for held in (folds == fold for fold in range(4)):
+        head = _fit_ratings(terms[~held], actual[~held], scale)
+        chances[held] = special.softmax(terms[held] @ head.weights + head.intercepts, axis=1)
+    return chances
+
+
+def _rating_terms(location: np.ndarray) -> np.ndarray:
+    arrays = {"location": location.astype(np.float32)}
+    return evaluate_whole(lambda signals: {"terms": ratings.evidence(signals["location"])}, arrays)["terms"]
+
+
+def _fit_ratings(terms: np.ndarray, actual: np.ndarray, scale: np.ndarray) -> Ratings:
+    kept = spread_rows(len(terms), RATING_ROWS)
     middle = terms.mean(axis=0, dtype=np.float64)
     # A tenth of an average row for each rating, so that one that nobody has given yet keeps a small chance.
-    rows = np.vstack([terms - middle, np.zeros((len(scale), len(middle)))])
-    weights = np.r_[np.ones(len(terms)), np.full(len(scale), 0.1)]
-    fitted = LogisticRegression(solver="newton-cholesky").fit(rows, np.r_[actual, scale], weights)
+    rows = np.vstack([terms[kept] - middle, np.zeros((len(scale), len(middle)))])
+    weights = np.r_[np.ones(len(kept)), np.full(len(scale), 0.1)]
+    fitted = LogisticRegression(solver="newton-cholesky").fit(rows, np.r_[actual[kept], scale], weights)
     return Ratings(scale, fitted.coef_.T, fitted.intercept_ - fitted.coef_ @ middle)

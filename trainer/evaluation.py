@@ -33,15 +33,18 @@ def amount_scores(holdout: pd.DataFrame, forecast: np.ndarray | pd.Series) -> Sc
     )
 
 
-def rating_scores(actual: np.ndarray, answers: pd.DataFrame) -> Scores:
-    chances = answers[[f"p_{rating}" for rating in np.unique(actual)]].to_numpy()
-    given = chances[np.arange(len(actual)), np.unique(actual, return_inverse=True)[1]]
+def log_losses(actual: np.ndarray, chances: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    return -np.log(chances[np.arange(len(actual)), actual - scale[0]].clip(1e-9))
+
+
+def rating_scores(actual: np.ndarray, chances: np.ndarray, scale: np.ndarray) -> Scores:
+    likeliest = scale[chances.argmax(axis=1)]
     return Scores(
-        error=-np.log(given.clip(1e-9)).mean(),
-        r2=sklearn_metrics.r2_score(actual, answers["expected"]),
-        mean_error=np.abs(actual - answers["prediction"]).mean(),
-        accuracy=(actual == answers["prediction"]).mean(),
-        macro_f1=sklearn_metrics.f1_score(actual, answers["prediction"].astype(int), average="macro", zero_division=0),
+        error=log_losses(actual, chances, scale).mean(),
+        r2=sklearn_metrics.r2_score(actual, chances @ scale),
+        mean_error=np.abs(actual - likeliest).mean(),
+        accuracy=(actual == likeliest).mean(),
+        macro_f1=sklearn_metrics.f1_score(actual, likeliest, average="macro", zero_division=0),
     )
 
 

@@ -8,14 +8,15 @@ from scipy.sparse.linalg import LinearOperator, cg
 from spox import Var
 
 from exporter.bags import Table
-from exporter.features import Features
+from exporter.features import Features, chunks
 from exporter.front import Front
 from trainer.target import Target
 
 _MAX_STEPS = 30
 _TOLERANCE = 1e-3
 _TOBIT_ROUNDS = 6
-_CHUNK_ROWS = 50_000
+MEAN_SHRINKAGE = 5
+"""A token's mean target counts as if this many average rows had it too."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Linear:
 
 @dataclass(frozen=True)
 class Ridge:
-    token_penalty: float = 4.0
+    token_penalty: float = 8.0
     ramp_penalty: float = 8.0
     photo_penalty: float = 4.0
 
@@ -49,36 +50,47 @@ class Ridge:
         system = _NormalEquations(self, features, rows)
         average = target.take(rows).average()
         forecast = np.broadcast_to(average, target.values.shape)
+        # A token that goes with high or low targets even by itself is held back less.
+        leanings = np.abs(token_means(features, target, rows)[1]) / (target.take(rows).values.std(axis=0) + 1e-9) + 0.1
         weights = np.zeros((system.size, len(average)), np.float32)
         for _ in range(_TOBIT_ROUNDS if target.is_censored else 1):
             gaps = target.completed(forecast) - average
-            weights = np.column_stack([system.solve(gap, start) for gap, start in zip(gaps.T, weights.T, strict=True)])
+            weights = np.column_stack([system.solve(*own) for own in zip(gaps.T, leanings.T, weights.T, strict=True)])
             forecast = system.forecast(weights) + average
         tokens, dense, intercept = system.parts(weights)
         return Linear(Table.quantise(tokens), dense, (intercept[0] + average).astype(np.float32))
+
+
+def token_means(features: Features, target: Target, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How many of the rows have each token, and how far their mean target lies from the average."""
+    average = target.take(rows).average()
+    totals = np.zeros((features.tokens.shape[1], 1 + len(average)))
+    for chunk in chunks(rows):
+        present, gaps = features.tokens[chunk], target.take(chunk).completed(average) - average
+        present.data[:] = 1
+        totals += present.T @ np.column_stack([np.ones(len(chunk)), gaps]).astype(np.float32)
+    return totals[:, 0], totals[:, 1:] / (totals[:, :1] + MEAN_SHRINKAGE)
 
 
 class _NormalEquations:
     """Solved by conjugate gradients, with the other rows masked out, so that no large matrix is ever copied."""
 
     def __init__(self, ridge: Ridge, features: Features, rows: np.ndarray) -> None:
-        self._tokens, self._dense = features.tokens, features.dense
+        self._tokens, self._dense, self._token_penalty = features.tokens, features.dense, ridge.token_penalty
         self._mask = np.zeros(len(features), np.float32)
         self._mask[rows] = 1
-        vocabulary, ramps = self._tokens.shape[1], features.ramps.shape[1]
-        penalties = [ridge.token_penalty, ridge.ramp_penalty, ridge.photo_penalty, 1e-3]
-        self._penalties = np.repeat(np.float32(penalties), [vocabulary, ramps, self._dense.shape[1] - ramps, 1])
-        self.size = len(self._penalties)
+        ramps = features.ramps.shape[1]
+        penalties = [ridge.ramp_penalty, ridge.photo_penalty, 1e-3]
+        self._dense_penalties = np.repeat(penalties, [ramps, self._dense.shape[1] - ramps, 1])
+        self.size = self._tokens.shape[1] + len(self._dense_penalties)
 
         # The dense columns are few and much alike: inverting their block outright saves most of the steps.
-        block, self._diagonal = (
-            np.diag(self._penalties[vocabulary:]).astype(np.float64),
-            self._penalties[:vocabulary].copy(),
-        )
-        for chunk in np.array_split(rows, 1 + len(rows) // _CHUNK_ROWS):
+        block, self._squares = np.diag(self._dense_penalties), np.full(self._tokens.shape[1], 1e-9)
+        for chunk in chunks(rows):
             dense, tokens = np.column_stack([self._dense[chunk], self._mask[chunk]]), self._tokens[chunk]
             block += dense.T @ dense
-            self._diagonal += np.bincount(tokens.indices, tokens.data**2, vocabulary)
+            tokens.data **= 2
+            self._squares += self._mask[chunk] @ tokens
         self._inverse = np.linalg.inv(block).astype(np.float32)
 
     def parts(self, weights: np.ndarray) -> list[np.ndarray]:
@@ -88,13 +100,17 @@ class _NormalEquations:
         tokens, dense, intercept = self.parts(weights)
         return self._tokens @ tokens + self._dense @ dense + intercept
 
-    def solve(self, gaps: np.ndarray, start: np.ndarray) -> np.ndarray:
+    def solve(self, gaps: np.ndarray, leanings: np.ndarray, start: np.ndarray) -> np.ndarray:
+        of_tokens = self._token_penalty * np.average(leanings, weights=self._squares) / leanings
+        penalties = np.concatenate([of_tokens, self._dense_penalties], dtype=np.float32)
+        diagonal = (self._squares + of_tokens).astype(np.float32)
+
         def multiply(weights: np.ndarray) -> np.ndarray:
-            return self._gather(self.forecast(weights)) + self._penalties * weights
+            return self._gather(self.forecast(weights)) + penalties * weights
 
         def precondition(residual: np.ndarray) -> np.ndarray:
-            tokens, dense = np.split(residual, [len(self._diagonal)])
-            return np.concatenate([tokens / self._diagonal, self._inverse @ dense])
+            tokens, dense = np.split(residual, [len(diagonal)])
+            return np.concatenate([tokens / diagonal, self._inverse @ dense])
 
         matrix, guide = (LinearOperator((self.size,) * 2, step, dtype=np.float32) for step in (multiply, precondition))
         wanted = self._gather(gaps.astype(np.float32))

@@ -9,16 +9,16 @@ import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
 from exporter.bags import Table
-from exporter.features import Features
+from exporter.features import Features, chunks
 from exporter.front import Front
 from trainer.gru import Readers
 from trainer.keras_runtime import convert, keras, tf
 from trainer.target import Target
 
+EMBEDDED_TOKENS = 100_000
+"""Only the commonest get an embedding. The rest would triple the file and add nothing to the linear learner."""
 _HIDDEN = 32
-_SHUFFLED_TOGETHER = 32_768
 _WARM_UP_STEPS = 20
-_DECAY = 0.1
 
 
 class _Members:
@@ -34,9 +34,9 @@ class _Members:
         self.widths = (recipe.members * recipe.width, dense)
         self.count = recipe.members
         embedded, numbers = (keras.Input((width,)) for width in self.widths)
-        first = keras.ops.relu(embedded + layer(self.widths[0], recipe.dense_start / spread)(numbers))
+        first = keras.ops.silu(embedded + layer(self.widths[0], recipe.dense_start / spread)(numbers))
         hidden = [
-            layer(_HIDDEN, np.sqrt(2 / recipe.width), "relu")(own) for own in keras.ops.split(first, self.count, 1)
+            layer(_HIDDEN, np.sqrt(2 / recipe.width), "silu")(own) for own in keras.ops.split(first, self.count, 1)
         ]
         self.model = keras.Model([embedded, numbers], [layer(outputs, np.sqrt(1 / _HIDDEN))(own) for own in hidden])
 
@@ -55,7 +55,7 @@ class Network:
 
     def predict(self, features: Features) -> np.ndarray:
         dense = tf.concat([features.dense, *self.readers.read(features.sequences)], axis=1)
-        return self._mean(tf.constant(features.tokens @ self.table.weights), dense).numpy()
+        return self._mean(tf.constant(features.tokens[:, :EMBEDDED_TOKENS] @ self.table.weights), dense).numpy()
 
     def fragment(self, front: Front) -> Var:
         dense = op.concat([front.dense, *self.readers.fragments(front.sequences)], axis=1)
@@ -76,6 +76,8 @@ class Networks:
     token_rate: float
     dense_rate: float
     dense_start: float
+    """The spread of the first layer's starting values."""
+    decay: float
     seed: int
 
     def seconds(self, features: Features, target: Target) -> float:
@@ -96,7 +98,7 @@ class Networks:
         readers = Readers(sample, random)
         spread = float(np.sqrt(sample.dense.var(axis=0).sum() + 1))
         members = _Members(self, sample.dense.shape[1] + readers.width, spread, len(average), random)
-        shape = (features.tokens.shape[1], members.widths[0])
+        shape = (min(features.tokens.shape[1], EMBEDDED_TOKENS), members.widths[0])
         start = random.standard_normal(shape, np.float32) * np.float32(0.03)
         table, squares = tf.Variable(start), tf.Variable(tf.fill(shape, 1e-3))
         step = self._step(table, squares, members, readers, _loss(target, average, scale))
@@ -107,16 +109,15 @@ class Networks:
             step(*batch, np.float32(min(count / _WARM_UP_STEPS, 1 - (count - 1) / total)), np.float32(count))
         learnt = table.numpy()
         learnt[(learnt == start).all(axis=1)] = 0  # a token that training never met says nothing
-        return Network(Table.quantise(learnt, np.int8), members, readers, average, scale, target.is_rating)
+        return Network(Table.quantise(learnt), members, readers, average, scale, target.is_rating)
 
     def _batches(
         self, features: Features, target: Target, rows: np.ndarray, size: int, random: np.random.Generator
     ) -> Iterator[tuple[Any, ...]]:
         for _ in range(self.epochs):
-            order = random.permutation(rows)
-            for chunk in np.split(order, range(_SHUFFLED_TOGETHER, len(order), _SHUFFLED_TOGETHER)):
+            for chunk in chunks(random.permutation(rows)):
                 part, values, sold_out = features.take(chunk), target.values[chunk], target.sold_out[chunk, None]
-                tokens, dense, values = part.tokens, part.dense, values.astype(np.float32)
+                tokens, dense, values = part.tokens[:, :EMBEDDED_TOKENS], part.dense, values.astype(np.float32)
                 tokens.data *= (random.random(tokens.nnz, np.float32) >= self.dropout) / np.float32(1 - self.dropout)
                 tokens.eliminate_zeros()
                 owners = np.repeat(np.arange(len(chunk), dtype=np.int32) % size, np.diff(tokens.indptr))
@@ -150,7 +151,7 @@ class Networks:
             rate = self.dense_rate * pace
             adam = {"beta1": 0.9, "beta2": 0.99, "beta1_power": 0.9**count, "beta2_power": 0.99**count, "epsilon": 1e-7}
             for weight, gradient, (mean, square) in zip(weights, gradients, moments, strict=True):
-                weight.assign(weight * (1 - _DECAY * rate))
+                weight.assign(weight * (1 - self.decay * rate))
                 handles = {"var": weight.handle, "m": mean.handle, "v": square.handle}
                 tf.raw_ops.ResourceApplyAdam(**handles, **adam, lr=rate, grad=tf.convert_to_tensor(gradient))
 
@@ -162,10 +163,10 @@ def recipes(features: Features, target: Target, seed: int) -> list[Networks]:
     rows = len(features)
     if features.tokens.nnz < 10 * rows:
         epochs = int(np.clip(400_000 // rows, 4, 60))
-        narrow = Networks(4, 32, epochs, 0.1, token_rate=0.05, dense_rate=0.01, dense_start=0.5, seed=seed)
-        return [narrow, replace(narrow, members=8, width=64), replace(narrow, epochs=max(epochs // 3, 2))]
+        usual = Networks(3, 32, epochs, 0.15, token_rate=0.05, dense_rate=0.01, dense_start=0.3, decay=0.3, seed=seed)
+        return [usual, replace(usual, epochs=max(epochs // 3, 2)), replace(usual, members=6, decay=0.1)]
     epochs = int(np.clip(1200 / np.sqrt(rows), 2, 12))
-    usual = Networks(3, 32, epochs, 0.3, token_rate=0.05, dense_rate=0.003, dense_start=0.03, seed=seed)
+    usual = Networks(2, 32, epochs, 0.3, token_rate=0.05, dense_rate=0.003, dense_start=0.03, decay=0.1, seed=seed)
     return [usual, replace(usual, token_rate=0.02), replace(usual, epochs=2 * epochs, dropout=0.6)]
 
 

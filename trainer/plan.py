@@ -46,7 +46,7 @@ def recipes(learner: Method, features: Features, target: Target, ridge: Ridge, s
     if learner == "linear":
         return [*ridge.variants("token_penalty")]
     if learner == "trees":
-        return [*trees.recipes(features, target, ridge, seed)]
+        return [*trees.recipes(features, ridge, seed)]
     from trainer import mlp  # TensorFlow takes seconds to load
 
     return [*mlp.recipes(features, target, seed)][: 1 if learner == "gru" else None]

@@ -1,10 +1,11 @@
-"""Decides which dates' seasons count. One year of history misleads, so a season must win on later rows, repeatedly."""
+"""Decides what a date tells. One year of history misleads, so a season must win on later rows, again and again."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
-from exporter.dates import YEAR
+from exporter.dates import YEAR, Use
 from exporter.features import compute_features
 from exporter.front import fit_front
 from exporter.graph import spread_rows, take_rows
@@ -21,24 +22,40 @@ SPLITS, WINS_NEEDED = 4, 3
 _JUDGE = Boosting(rounds=80, leaves=7, rate=0.1, ridge=Ridge(), seed=0)
 
 
-def seasonal_dates(inputs: Sequence[Input], prepared: Prepared, target: Target) -> list[str]:
+NOTES: dict[Use, str] = {
+    "nothing": 'The model reads no trend or season from "{}": the history is too short, or neither held on later rows.',
+    "season": 'The season of "{}" counts: it improved forecasts of later rows.',
+}
+
+
+def date_uses(inputs: Sequence[Input], prepared: Prepared, target: Target, time: str | None) -> dict[str, Use]:
+    """Future rows lie beyond every `time` that was learnt from, so for that column a trend too must prove itself."""
     rows = spread_rows(len(target.values), SAMPLE_ROWS)
     plain = [spec for spec in inputs if spec.kind in ("number", "date", "category") and not spec.key]
     sample = take_rows({spec.name: prepared[spec.name] for spec in plain}, rows)
-    return [spec.name for spec in plain if spec.kind == "date" and _season_wins(spec, plain, sample, target.take(rows))]
+    return {
+        spec.name: _best_use(spec, "nothing" if spec.column == time else "trend", plain, sample, target.take(rows))
+        for spec in plain
+        if spec.kind == "date"
+    }
 
 
-def _season_wins(date: Input, inputs: Sequence[Input], sample: Prepared, target: Target) -> bool:
+def _best_use(date: Input, plainest: Use, inputs: Sequence[Input], sample: Prepared, target: Target) -> Use:
     days = sample[date.name]
     folds = forward_folds(days, 0, target.buckets, SPLITS)
     if len(folds) < WINS_NEEDED or np.nanmax(days) - np.nanmin(days) < 1.25 * YEAR:
-        return False
+        return plainest
     held = target.take(np.concatenate([fold.held for fold in folds]))
 
-    def losses(seasonal: list[str]) -> np.ndarray:
-        features = compute_features(fit_front(inputs, sample, seasonal, sequences=False), sample)
+    @cache
+    def losses(use: Use) -> np.ndarray:
+        features = compute_features(fit_front(inputs, sample, {date.name: use}, sequences=False), sample)
         return held.losses(Bench(features, target, folds).forecasts(_JUDGE))
 
-    gains = losses([]) - losses([date.name])
-    by_fold = np.split(gains, np.cumsum([len(fold.held) for fold in folds])[:-1])
-    return sum(own.mean() > 0 for own in by_fold) >= WINS_NEEDED and gains.mean() > gains.std() / np.sqrt(len(gains))
+    best = plainest
+    for use in ("trend", "season"):
+        gains = losses(best) - losses(use)
+        by_fold = np.split(gains, np.cumsum([len(fold.held) for fold in folds])[:-1])
+        if sum(own.mean() > 0 for own in by_fold) >= WINS_NEEDED and gains.mean() > gains.std() / np.sqrt(len(gains)):
+            best = use
+    return best

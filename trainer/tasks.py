@@ -17,6 +17,7 @@ from shelfcast.manifest import Input
 from shelfcast.runtime import Prepared
 from shelfcast.validation import Scores
 from trainer import calibration, evaluation, splits
+from trainer.blend import Judge
 from trainer.target import Target
 
 FEWEST_ROWS = 20
@@ -82,22 +83,29 @@ class Verdict:
     """The task's own fields of `Validation`."""
 
 
+def loss_judge(dataset: Dataset, rows: np.ndarray, held: Target) -> Judge:
+    """What the blend is chosen by."""
+    if not held.is_rating:
+        return held.losses
+    actual, scale = dataset.target[rows].astype(int), _rating_scale(dataset)
+    return lambda location: evaluation.log_losses(actual, calibration.held_out_chances(location, actual, scale), scale)
+
+
 def judge_ratings(dataset: Dataset, held: Held, rivals: Mapping[str, np.ndarray]) -> Verdict:
     actual, scale = dataset.target[held.rows].astype(int), _rating_scale(dataset)
-
-    def answers_from(forecast: np.ndarray) -> pd.DataFrame:
-        location = forecast.astype(np.float32)
-        return head_answers(calibration.fit_ratings(location, actual, scale), {"location": location})
-
-    head = calibration.fit_ratings(held.signals["location"], actual, scale)
-    answers = head_answers(head, held.signals)
-    holdout = _holdout(dataset, held, scale[0] + held.constant.sum(axis=1)).join(answers[["prediction", "expected"]])
-    details = {
-        "ratings": scale.tolist(),
-        "confusion": confusion_matrix(actual, answers["prediction"].astype(int), labels=scale).tolist(),
-    }
-    scores = {name: evaluation.rating_scores(actual, answers_from(forecast)) for name, forecast in rivals.items()}
-    return Verdict(head, holdout, evaluation.rating_scores(actual, answers), scores, details)
+    chances = calibration.held_out_chances(held.signals["location"], actual, scale)
+    likeliest = scale[chances.argmax(axis=1)]
+    holdout = _holdout(dataset, held, scale[0] + held.constant.sum(axis=1))
+    return Verdict(
+        head=calibration.fit_ratings(held.signals["location"], actual, scale),
+        holdout=holdout.assign(prediction=likeliest.astype(np.float64), expected=chances @ scale),
+        scores=evaluation.rating_scores(actual, chances, scale),
+        rivals={
+            name: evaluation.rating_scores(actual, calibration.held_out_chances(forecast, actual, scale), scale)
+            for name, forecast in rivals.items()
+        },
+        details={"ratings": scale.tolist(), "confusion": confusion_matrix(actual, likeliest, labels=scale).tolist()},
+    )
 
 
 def fit_amounts(dataset: Dataset, held: Held) -> Distribution:

@@ -31,7 +31,7 @@ from trainer import calibration, evaluation, splits, tasks
 from trainer.blend import Blend, Weights, choose_weights
 from trainer.linear import Linear
 from trainer.plan import make_plan
-from trainer.seasons import seasonal_dates
+from trainer.seasons import NOTES, date_uses
 from trainer.splits import Split
 from trainer.target import Target
 from trainer.tasks import Held, Verdict
@@ -91,11 +91,14 @@ def _train(dataset: Dataset, inputs: tuple[Input, ...], version: str, progress: 
 
     progress("final model", 0.8)
     rows, held_target = split.held, trials.target.take(split.held)
-    weights = choose_weights(trials, held_target, () if settings.inputs == "photo" else plan.learners, has_photo[rows])
+    learners = () if settings.inputs == "photo" else plan.learners
+    weights = choose_weights(
+        trials, held_target, learners, has_photo[rows], tasks.loss_judge(dataset, rows, held_target)
+    )
     blend = Blend.fit(weights, trials, features)
 
     progress("ranges", 0.9)
-    location = weights.combine(trials.constant, trials.forecasts, has_photo[rows])
+    location = weights.location(trials.constant, trials.forecasts, has_photo[rows])
     doubt, doubts = None, np.zeros((len(rows), 1), np.float32)
     if not target.is_rating:
         doubt, doubts = calibration.fit_doubt(features.without_photo().take(rows), held_target, location)
@@ -127,9 +130,9 @@ def _encode(dataset: Dataset, inputs: tuple[Input, ...], target: Target, progres
     if photo:
         prepared[str(photo.flag)] = ~np.isnan(prepared[photo.name][:, 0])
     progress("reading columns", 0.2)
-    seasonal = seasonal_dates(inputs, prepared, target)
-    front = fit_front(inputs, prepared, seasonal, sequences=dataset.settings.method == "gru")
-    notes = tuple(f'The season of "{name}" counts: it improved forecasts of later rows.' for name in seasonal)
+    uses = date_uses(inputs, prepared, target, dataset.launch_column or dataset.settings.time)
+    front = fit_front(inputs, prepared, uses, sequences=dataset.settings.method == "gru")
+    notes = tuple(NOTES[use].format(name) for name, use in uses.items() if use in NOTES)
     return _Encoded(every_input, for_head, prepared, encoder, front, compute_features(front, prepared), notes)
 
 
@@ -153,20 +156,22 @@ def _validation(
     dataset: Dataset, encoded: _Encoded, split: Split, trials: Trials, weights: Weights, held: Held, verdict: Verdict
 ) -> Validation:
     used = {**weights.attributes, **weights.photos}
-    shares = {name: weight / sum(used.values()) for name, weight in used.items()}
+    shares = {name: weight / (sum(used.values()) or 1) for name, weight in used.items()}
     entries = [Entry(name=name, scores=scores, weight=shares.get(name, 0)) for name, scores in verdict.rivals.items()]
     entries.insert(0, Entry(name="published", scores=verdict.scores))
     photo = None
     if trials.photo_alone is not None and dataset.settings.inputs == "all":
-        without = replace(weights, photos={}).combine(trials.constant, trials.forecasts, encoded.has_photo[held.rows])
-        both = held.signals["location"]
+        without, both = (
+            own.forecast(trials.constant, trials.forecasts, encoded.has_photo[held.rows])
+            for own in (replace(weights, photos={}), weights)
+        )
         photo = evaluation.photo_value(held.target, trials.photo_alone, without, both, used=bool(weights.photos))
     return Validation(
         scheme=split.scheme,
         rows=len(held.rows),
         scores=verdict.scores,
         baseline=verdict.rivals["constant"],
-        baseline_published=weights.is_baseline,
+        baseline_published=not weights.needed,
         leaderboard=tuple(sorted(entries, key=lambda entry: entry.scores.error)),
         photo=photo,
         learning_curve=evaluation.learning_curve(encoded.features, trials.target, split, trials.ridge),

@@ -1,6 +1,5 @@
 """Gradient-boosted trees, on the numbers and on what linear models make of each text and category."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import lightgbm
@@ -13,15 +12,13 @@ from scipy import sparse
 from spox import Var
 
 from exporter.bags import Table
-from exporter.features import Features
+from exporter.features import Features, chunks
 from exporter.front import Front
-from trainer.linear import Ridge
+from exporter.graph import like
+from trainer.linear import Ridge, token_means
 from trainer.target import Target
 
 INNER_FOLDS = 4
-MEAN_SHRINKAGE = 8
-"""A token's mean target counts as if this many average rows had it too."""
-_CHUNK_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -37,13 +34,8 @@ class _Summary:
     @classmethod
     def fit(cls, ridge: Ridge, features: Features, target: Target, rows: np.ndarray) -> "_Summary":
         linear = ridge.fit(features, target, rows)
-        counts, totals = np.zeros((2, features.tokens.shape[1]))
-        average = target.take(rows).average()
-        for chunk in np.array_split(rows, 1 + len(rows) // _CHUNK_ROWS):
-            present = features.tokens[chunk].sign().T
-            counts += present @ np.ones(len(chunk), np.float32)
-            totals += present @ (target.take(chunk).completed(average) - average)[:, 0]
-        lanes = [linear.tokens.weights[:, 0], totals / (counts + MEAN_SHRINKAGE), np.log1p(counts * 1e4 / len(rows))]
+        counts, means = token_means(features, target, rows)
+        lanes = [linear.tokens.weights, means, np.log1p(counts * 1e4 / len(rows))]
         return cls(Table.quantise(np.column_stack(lanes)), linear.dense[:, 0].astype(np.float64))
 
     def columns(self, features: Features) -> np.ndarray:
@@ -66,20 +58,19 @@ class _Summary:
 @dataclass(frozen=True)
 class Trees:
     summary: _Summary
-    boosters: tuple[lightgbm.Booster, ...]
+    booster: lightgbm.Booster
     average: np.ndarray
+    shares: np.ndarray
+    """The trees forecast one number. For ratings that is the stars, and each step between two takes its share."""
 
     def predict(self, features: Features) -> np.ndarray:
-        columns = self.summary.columns(features)
-        return np.column_stack([booster.predict(columns, num_threads=1) for booster in self.boosters]) + self.average
+        return np.outer(self.booster.predict(self.summary.columns(features), num_threads=1), self.shares) + self.average
 
     def fragment(self, front: Front) -> Var:
-        columns = self.summary.fragment(front)
-        forecasts = []
-        for booster in self.boosters:
-            types = [("columns", FloatTensorType([None, booster.num_feature()]))]
-            forecasts += spox.inline(convert_lightgbm(booster, initial_types=types))(columns).values()
-        return op.add(op.concat(forecasts, axis=1), op.const(self.average.astype(np.float32)))
+        types = [("columns", FloatTensorType([None, self.booster.num_feature()]))]
+        graph = convert_lightgbm(self.booster, initial_types=types)
+        (forecast,) = spox.inline(graph)(self.summary.fragment(front)).values()
+        return op.add(op.mul(forecast, like(forecast, self.shares)), like(forecast, self.average))
 
 
 @dataclass(frozen=True)
@@ -92,7 +83,7 @@ class Boosting:
 
     def seconds(self, features: Features, target: Target) -> float:
         cells = len(features) * (features.numbers.shape[1] + 3 * features.fields)
-        growing = target.values.shape[1] * self.rounds * (cells * 2e-9 + self.leaves * 2e-5)
+        growing = self.rounds * (cells * 2e-9 + self.leaves * 2e-5)
         return growing + (INNER_FOLDS + 1) * 1.5 * self.ridge.seconds(features, _as_one_number(target))
 
     def fit(self, features: Features, target: Target, rows: np.ndarray) -> Trees:
@@ -103,23 +94,24 @@ class Boosting:
         order, blocks = [], []
         for fold in np.unique(folds):
             summary, held = _Summary.fit(self.ridge, features, single, rows[folds != fold]), rows[folds == fold]
-            blocks += [
-                summary.columns(features.take(part)) for part in np.array_split(held, 1 + len(held) // _CHUNK_ROWS)
-            ]
+            blocks += [summary.columns(features.take(part)) for part in chunks(held)]
             order.append(held)
-        columns, own = np.vstack(blocks), target.take(np.concatenate(order))
-        average = own.average()
-        boosters = [self._grow(columns, own, step, average) for step in range(len(average))]
-        return Trees(_Summary.fit(self.ridge, features, single, rows), tuple(boosters), average)
+        booster = self._grow(np.vstack(blocks), single.take(np.concatenate(order)))
 
-    def _grow(self, columns: np.ndarray, target: Target, step: int, average: np.ndarray) -> lightgbm.Booster:
+        own = target.take(rows)
+        together = np.atleast_2d(np.cov(own.values.T)).sum(axis=0) + 1e-12
+        summary = _Summary.fit(self.ridge, features, single, rows)
+        return Trees(summary, booster, own.average(), shares=together / together.sum())
+
+    def _grow(self, columns: np.ndarray, target: Target) -> lightgbm.Booster:
+        average = target.average()
+
         def tobit(scores: np.ndarray, _: lightgbm.Dataset) -> tuple[np.ndarray, np.ndarray]:
             forecast = scores[:, None] + average
             return (forecast - target.completed(forecast))[:, 0], np.ones(len(scores))
 
-        objective: str | Callable = tobit if target.is_censored else "regression"
         settings = {
-            "objective": objective,
+            "objective": tobit if target.is_censored else "regression",
             "num_leaves": self.leaves,
             "learning_rate": self.rate,
             "min_data_in_leaf": int(np.clip(len(columns) // 20, 3, 20)),
@@ -132,7 +124,7 @@ class Boosting:
             "seed": self.seed,
             "verbose": -1,
         }
-        rows = lightgbm.Dataset(columns, target.values[:, step] - average[step])
+        rows = lightgbm.Dataset(columns, (target.values - average)[:, 0])
         booster = lightgbm.train(settings, rows, self.rounds)
         if not target.is_censored:
             return booster
@@ -141,10 +133,10 @@ class Boosting:
         return lightgbm.Booster(model_str=text.replace("\nfeature_names=", "\nobjective=regression\nfeature_names="))
 
 
-def recipes(features: Features, target: Target, ridge: Ridge, seed: int) -> list[Boosting]:
+def recipes(features: Features, ridge: Ridge, seed: int) -> list[Boosting]:
     """From the cheapest to score to the dearest."""
-    is_small = len(features) < 3000 or target.is_rating
-    sizes = [(100, 7, 0.05), (250, 15, 0.03)] if is_small else [(150, 31, 0.08), (250, 15, 0.04), (700, 31, 0.035)]
+    is_small = len(features) < 3000
+    sizes = [(100, 7, 0.05), (250, 15, 0.03)] if is_small else [(100, 24, 0.08), (250, 15, 0.04), (450, 24, 0.045)]
     return [Boosting(*size, ridge, seed) for size in sizes]
 
 

@@ -58,11 +58,15 @@ class Bench:
         self._tuning_folds = min(int(np.searchsorted(held, TUNING_ROWS)) + 1, len(folds), 3)
         self._forecasts: dict[tuple[Recipe, int], np.ndarray] = {}
 
-    def best(self, candidates: Sequence[SomeRecipe]) -> SomeRecipe:
+    def best(self, candidates: Sequence[SomeRecipe], partner: np.ndarray | None = None) -> SomeRecipe:
+        """Judged alone, or half and half with the held-out forecasts of the `partner` that it will be blended with."""
         if not self._tunes or len(candidates) == 1:
             return candidates[0]
         tuning = self._target.take(np.concatenate([fold.held for fold in self._folds[: self._tuning_folds]]))
-        losses = [tuning.losses(forecast).mean() for forecast in self._try(candidates, self._tuning_folds)]
+        forecasts = self._try(candidates, self._tuning_folds)
+        losses = [
+            tuning.losses(own if partner is None else (own + partner[: len(own)]) / 2).mean() for own in forecasts
+        ]
         best = 0
         for index, loss in enumerate(losses):
             best = index if loss < losses[best] * (1 - WORTHWHILE_GAIN) else best
@@ -96,7 +100,8 @@ def hold_trials(
     for learner in plan.learners if settings.inputs != "photo" else ():
         if learner != "linear":
             begin(learner)
-            recipe = bench.best(recipes(learner, attributes, target, ridge, settings.seed))
+            partner = entrants["mlp"].forecasts if "mlp" in entrants else None
+            recipe = bench.best(recipes(learner, attributes, target, ridge, settings.seed), partner)
             entrants[learner] = Entrant(recipe, False, bench.forecasts(recipe))
 
     photo_alone = None
