@@ -2,7 +2,7 @@
 
 python benchmarks/peers.py [SET...]
 
-It reads the data sets and the peers' script from ../shared, and runs the peers in .venv-peers. It takes about 40 minutes.
+It reads the data sets and the peers' script from ../shared, and runs the peers in .venv-peers. Allow 40 minutes.
 """
 
 import json

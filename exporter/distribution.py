@@ -18,7 +18,7 @@ from shelfcast.metrics import HIGH, LOW
 from shelfcast.runtime import Prepared
 
 Signals = Mapping[str, Var]
-"""What a head reads: "location", "doubt" and "novelty" from the learners; "buy", "peers" and "week 1"... from the row."""
+"""A head's inputs: "location", "doubt" and "novelty" from the learners; "buy", "peers" and "week N" from the row."""
 
 NOVELTY = 1
 """Its column in `Evidence.for_spread`."""

@@ -48,7 +48,8 @@ def _made_up_cells(spec: Input, seen: Any, random: np.random.Generator) -> list[
         return [_picture(random) for _ in range(2)] + [None] * (ROWS - 2)
     if spec.kind in ("number", "date"):
         known = seen[~np.isnan(seen)]
-        drawn = random.uniform(*(np.quantile(known, [0.2, 0.8]) if len(known) > 4 * FEWEST_SHARING else (1, 100)), ROWS)
+        low, high = np.quantile(known, [0.2, 0.8]) if len(known) > 4 * FEWEST_SHARING else (1, 100)
+        drawn = random.uniform(low, high, ROWS)
         if spec.kind == "date":
             return [(date(1970, 1, 1) + timedelta(int(days))).isoformat() for days in drawn]
         return [float(f"{number:.4g}") for number in drawn]

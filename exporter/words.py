@@ -84,8 +84,18 @@ def split(utf8: Var, drop_placeholders: bool = True) -> Words:
         is_word = op.or_(is_end, op.and_(is_word, take(is_value, cells)))
 
     kept = many_positions(is_word)
-    of_words = (take(runs, kept) for runs in (hashes, run_kinds, stops, op.sub(stops, starts), cells))
-    return Words(letters, in_word, continues, pair_codes, *of_words, lasts=positions(take(is_end, kept)))
+    return Words(
+        letters,
+        in_word,
+        continues,
+        pair_codes,
+        hashes=take(hashes, kept),
+        kinds=take(run_kinds, kept),
+        stops=take(stops, kept),
+        sizes=take(op.sub(stops, starts), kept),
+        cells=take(cells, kept),
+        lasts=positions(take(is_end, kept)),
+    )
 
 
 def phrase_hashes(phrases: tuple[str, ...]) -> np.ndarray:

@@ -34,7 +34,7 @@ with _without_native_chatter():
     import tensorflow as tf
     import tf2onnx
 
-    # Folds train side by side, and one thread each keeps their answers repeatable. The networks are too small for a GPU.
+    # Folds train side by side, and one thread each keeps their answers repeatable. They are too small for a GPU.
     with suppress(RuntimeError):  # the caller's program has already started TensorFlow
         tf.config.set_visible_devices([], "GPU")
         tf.config.threading.set_intra_op_parallelism_threads(1)

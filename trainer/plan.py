@@ -1,5 +1,6 @@
 """Decides what fits in `time_limit`. From estimates and not the clock, so the same data gives the same model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from exporter.features import Features
@@ -41,12 +42,12 @@ def make_plan(features: Features, target: Target, settings: ModelSettings) -> Pl
     return next((plan for plan in plans if cost(plan) <= PLANNED_SHARE * settings.time_limit), plans[-1])
 
 
-def recipes(learner: Method, features: Features, target: Target, ridge: Ridge, seed: int) -> list[Recipe]:
+def recipes(learner: Method, features: Features, target: Target, ridge: Ridge, seed: int) -> Sequence[Recipe]:
     """The settings worth trying, the usual one first."""
     if learner == "linear":
-        return [*ridge.variants("token_penalty")]
+        return ridge.variants("token_penalty")
     if learner == "trees":
-        return [*trees.recipes(features, ridge, seed)]
+        return trees.recipes(features, ridge, seed)
     from trainer import mlp  # TensorFlow takes seconds to load
 
-    return [*mlp.recipes(features, target, seed)][: 1 if learner == "gru" else None]
+    return mlp.recipes(features, target, seed)[: 1 if learner == "gru" else None]

@@ -58,7 +58,7 @@ def split(dataset: Dataset, row_buckets: np.ndarray, folds: int) -> Split:
 
 
 def forward_folds(times: np.ndarray, window: int, row_buckets: np.ndarray, folds: int) -> tuple[Fold, ...]:
-    """Latest first. A fold learns only from labels whose window ended before its first held row, and from other groups."""
+    """Latest first. A fold learns only from other groups, and from windows that ended before it begins."""
     if np.isnan(times).all():
         return ()
     share = FORWARD_SHARE if folds > 1 else 0.2

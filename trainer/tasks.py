@@ -28,8 +28,8 @@ def make_target(dataset: Dataset) -> Target:
     place, label = f"models.{dataset.name}", dataset.settings.target or "units"
     if len(dataset.target) < FEWEST_ROWS:
         raise InputError(
-            f"{place}: only {len(dataset.target)} of {dataset.rows_read:,} rows have a usable label, and learning takes "
-            f"{FEWEST_ROWS} or more. Add history; `shelfcast dataset {dataset.name}` shows what was left out."
+            f"{place}: only {len(dataset.target)} of {dataset.rows_read:,} rows have a usable label, and learning "
+            f"takes {FEWEST_ROWS} or more. Add history; `shelfcast dataset {dataset.name}` shows what was left out."
         )
     if np.ptp(dataset.target) == 0:
         raise InputError(
