@@ -2,7 +2,7 @@
 
 python benchmarks/demand.py
 
-Neither set has stock, so sell-outs are imposed: a buyer who goes by the department's average, give or take,
+Neither set has stock, so sell-outs are imposed: a buyer goes by a guess, give or take 50%, and
 buys too few for 40% of the products. The uncapped sales are the truth.
 """
 
@@ -23,31 +23,33 @@ SOLD_OUT = 0.4
 
 
 def capped(rows, guess):
-    """The buyer's guess, scaled so that the wanted share sells out."""
+    """The buyer's guess, give or take, scaled so that the wanted share sells out."""
     noisy = guess * np.random.default_rng(0).lognormal(0, 0.5, len(rows))
-    scales = np.geomspace(0.05, 20, 400)
-    scale = min(scales, key=lambda scale: abs((rows["units"] >= np.ceil(noisy * scale)).mean() - SOLD_OUT))
+    scale = min(
+        np.geomspace(0.05, 20, 400), key=lambda by: abs((rows["units"] >= np.ceil(noisy * by)).mean() - SOLD_OUT)
+    )
     bought = np.ceil(noisy * scale)
-    return rows.assign(units=np.minimum(rows["units"], bought), gone=rows["units"] >= bought)
+    return rows.assign(units=np.minimum(rows["units"], bought), bought=bought, gone=rows["units"] >= bought)
 
 
-def sell_outs(folder, method="auto"):
+def sell_outs(folder):
     job = json.loads((DATA / "apparel" / "job.json").read_text())
     past, new = (read_rows(DATA / "apparel", part, job).drop(columns="photo") for part in ("train", "test"))
-    past = capped(past, np.exp(np.log(past["units"]).groupby(past["department_name"]).transform("mean")))
-    model = {"task": "sell_through", "table": "rows", "id": "id", "target": "units", "group": "style", "method": method}
-    for name, changes in {"As lower bounds": {"sold_out": "gone"}, "Ignored": {"ignore": ["gone"]}}.items():
-        (folder / name).mkdir()
-        _, file = train(folder / name, {"rows": past}, {"models": {"apparel": model | changes}})
-        answers = shelfcast.load(file).score(new)
-        total, met = answers["expected"].sum() / new["units"].sum(), (answers["recommended_buy"] >= new["units"]).mean()
-        yield name, total, met
+    by_department = np.exp(np.log(past["units"]).groupby(past["department_name"]).transform("mean"))
+    model = {"task": "sell_through", "table": "rows", "id": "id", "target": "units", "group": "style", "buy": "bought"}
+    for buyer, guess in {"The department's average": by_department, "The true demand": past["units"]}.items():
+        for way, changes in {"As lower bounds": {"sold_out": "gone"}, "Ignored": {"ignore": ["gone"]}}.items():
+            (scratch := folder / buyer / way).mkdir(parents=True)
+            settings = {"models": {"apparel": model | changes | {"time_limit": 30}}}
+            answers = shelfcast.load(train(scratch, {"rows": capped(past, guess)}, settings)[1]).score(new)
+            met = (answers["recommended_buy"] >= new["units"]).mean()
+            yield buyer, way, answers["expected"].sum() / new["units"].sum(), met
 
 
-def known_weeks(folder, method="auto"):
+def known_weeks(folder):
     tables = {name: pd.read_parquet(DATA / "gift_shop" / f"{name}.parquet") for name in ("catalog", "sales")}
     sales = {"table": "sales", "product": "StockCode", "time": "InvoiceDate", "units": "Quantity", "price": "UnitPrice"}
-    model = {"task": "sell_through", "table": "catalog", "id": "StockCode", "known_weeks": 2, "method": method}
+    model = {"task": "sell_through", "table": "catalog", "id": "StockCode", "known_weeks": 2}
     train(folder, tables, {"sales": sales, "models": {"all": model | {"method": "linear"}}})
     launches = read_dataset(read_settings(folder / "shelfcast.toml"), "all").rows
     is_late = launches["launched_on"] >= launches["launched_on"].sort_values().iloc[int(0.8 * len(launches))]
@@ -67,9 +69,9 @@ def known_weeks(folder, method="auto"):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
-        print("| Sell-outs | Total of `expected` over true demand | Demand met by `recommended_buy` |\n|---|--:|--:|")
-        for name, total, met in sell_outs(Path(first)):
-            print(f"| {name} | {total:.1%} | {met:.1%} |")
+        print("| The buyer's guess | Sell-outs | Total of `expected` | Demand met |\n|---|---|--:|--:|")
+        for buyer, way, total, met in sell_outs(Path(first)):
+            print(f"| {buyer} | {way} | {total:.1%} | {met:.1%} |")
         print("\n| Forecast | RMSLE |\n|---|--:|")
         for name, error in known_weeks(Path(second)):
             print(f"| {name} | {error:.3f} |")

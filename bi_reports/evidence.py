@@ -18,6 +18,7 @@ from shelfcast.card import Card
 from shelfcast.dataset import Dataset, read_dataset
 from shelfcast.errors import ShelfcastError
 from shelfcast.model import Model
+from shelfcast.runtime import take_rows
 from shelfcast.settings import ModelSettings, Settings
 
 EXPLAINED_ROWS = 2_000
@@ -69,7 +70,7 @@ class Evidence:
         return pd.Series(lines, ids, dtype="str").str.replace("_", " ")
 
     def inputs(self, ids: pd.Index | np.ndarray) -> dict[str, Any]:
-        return explain.take(self._prepared, self.products.index.get_indexer(ids))
+        return take_rows(self._prepared, self.products.index.get_indexer(ids))
 
     @cached_property
     def _prepared(self) -> dict[str, Any]:

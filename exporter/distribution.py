@@ -13,7 +13,7 @@ from scipy import special
 from spox import Var
 
 from exporter import category
-from exporter.graph import column, evaluate_whole, flat, like, look_up, part, running_total
+from exporter.graph import column, evaluate_whole, flat, like, look_up, running_total
 from shelfcast.metrics import HIGH, LOW
 from shelfcast.runtime import Prepared
 
@@ -50,9 +50,11 @@ def evidence(signals: Signals, middle: float) -> Evidence:
         ages = op.reduce_sum(op.cast(is_known, to=np.int64), op.const([1]))
         age, sold = flat(ages), op.reduce_sum(units, op.const([1]))
         last = op.gather_elements(units, op.sub(ages, op.const(1)), axis=1)
-        of_weeks = [_log1p(sold), _log1p(last), _log1p(part(units, 0, 1, axis=1)), op.sign(last)]
+        logs = op.concat([_log1p(sold), _log1p(last)], axis=1)
+        # Small counts are mostly chance, and the roots let them count for less.
+        of_weeks = [logs, op.exp(op.mul(logs, like(logs, -0.5)))]
         for_location += of_weeks
-        for_spread += [of_weeks[0], of_weeks[1], of_weeks[3]]
+        for_spread += of_weeks
     return Evidence(op.concat(for_location, axis=1), op.concat(for_spread, axis=1), age, sold)
 
 

@@ -11,9 +11,9 @@ from spox import Var
 
 from exporter import bags, category, dates, looks, numbers, quantities, text, words
 from exporter.bags import Bags, Tokens
-from exporter.graph import argument, evaluate, like, positions, spread_rows, take_rows
+from exporter.graph import argument, evaluate, like, positions, spread_rows
 from shelfcast.manifest import Input
-from shelfcast.runtime import Prepared
+from shelfcast.runtime import Prepared, take_rows
 
 FIT_ROWS = 300_000
 """Encoders fit themselves to this many rows at most."""

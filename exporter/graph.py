@@ -111,10 +111,6 @@ def spread_rows(count: int, most: int) -> np.ndarray:
     return np.linspace(0, count - 1, min(count, most)).astype(np.int64)
 
 
-def take_rows(prepared: Prepared, rows: np.ndarray) -> Prepared:
-    return {name: array.take(rows) if isinstance(array, pa.Array) else array[rows] for name, array in prepared.items()}
-
-
 def evaluate_whole(graph: Callable[[Mapping[str, Var]], Mapping[str, Var]], arrays: Prepared) -> dict[str, np.ndarray]:
     """Applies a piece of graph to arrays, and joins the batches of each output."""
     arguments = {name: argument(array) for name, array in arrays.items()}

@@ -1,7 +1,7 @@
 """Finds a model's columns in a DataFrame and turns each into the array that its input takes."""
 
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,22 +10,20 @@ import pandas as pd
 from shelfcast import json_keys, values
 from shelfcast.errors import InputError, suggestion
 from shelfcast.manifest import Input
+from shelfcast.names import match_columns
 
 Embed = Callable[[pd.Series], np.ndarray]
 MANY_COLUMNS, FEW_ROWS = 5, 1000
 
 
-def find_column(frame: pd.DataFrame, name: str) -> Hashable | None:
-    """The column of that name, or else the one that differs only in case or outer spaces."""
+def find_column(frame: pd.DataFrame, name: str) -> str | None:
+    """The column of that name, or else the one that differs only in case or in how its words are joined."""
     columns = frame.columns
-    if name in columns and columns.is_unique:
-        return name
-    labels, wanted = columns.tolist(), name.strip().casefold()
-    matches = [label for label in labels if label == name]
-    matches = matches or [label for label in labels if str(label).strip().casefold() == wanted]
-    if len(matches) > 1:
-        raise InputError(f'{len(matches)} columns could be "{name}". Keep one of them.')
-    return matches[0] if matches else None
+    if name not in columns:
+        return next(iter(match_columns([name], [label for label in columns.tolist() if isinstance(label, str)])), None)
+    if not columns.is_unique and columns.tolist().count(name) > 1:
+        raise InputError(f'Several columns are called "{name}". Keep one of them.')
+    return name
 
 
 def prepare_columns(frame: pd.DataFrame, inputs: Sequence[Input], embed: Embed | None) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from shelfcast.labels import Labels, SalesHistory, Stage, label_columns, read_la
 from shelfcast.settings import ModelSettings, Settings
 from shelfcast.values import CellError, days, numbers
 
+FEWEST_LABELS = 20
 MAX_STARS = 10
 
 
@@ -28,12 +29,14 @@ class Dataset:
     products: pd.DataFrame
     """Every row to score, ordered by id."""
     rows: pd.DataFrame
-    """The products with a usable label. The five arrays below are aligned with them."""
+    """The products with a usable label. The six arrays below are aligned with them."""
     ids: np.ndarray
     target: np.ndarray
     sold_out: np.ndarray
     times: np.ndarray | None
     groups: np.ndarray | None
+    bought: np.ndarray
+    """The quantity chosen before the launch, NaN where it is not known. It hints at the demand behind a sell-out."""
     candidates: tuple[str, ...]
     """The columns that may be features."""
     rows_read: int
@@ -90,6 +93,7 @@ def read_dataset(settings: Settings, name: str, today: date | None = None) -> Da
         sold_out=numbers(rows[sold_out]) > 0 if sold_out else np.zeros(len(rows), bool),
         times=days(rows[time]) if time else None,
         groups=_groups(rows[model.group], ids) if model.group else None,
+        bought=_bought(products, labels, model)[usable],
         candidates=_candidates(products, model),
         rows_read=catalog.rows_read,
         dropped={reason: count for reason, count in dropped.items() if count},
@@ -101,6 +105,12 @@ def read_dataset(settings: Settings, name: str, today: date | None = None) -> Da
 
 def _time_column(model: ModelSettings) -> str | None:
     return model.time or ("launched_on" if model.labels_from_sales else None)
+
+
+def _bought(products: pd.DataFrame, labels: Labels | None, model: ModelSettings) -> np.ndarray:
+    planned = numbers(products[model.buy]) if model.buy else np.full(len(products), np.nan)
+    bought = np.where(planned > 0, planned, labels.trading["opening"] if labels else np.nan)
+    return np.where(bought > 0, bought, np.nan)
 
 
 def _unusable_targets(target: np.ndarray, model: ModelSettings) -> dict[str, np.ndarray]:

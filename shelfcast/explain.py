@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shelfcast.manifest import Manifest, Task
+from shelfcast.runtime import take_rows
 
 if TYPE_CHECKING:
     from shelfcast.model import Model
@@ -37,7 +38,7 @@ def effects(model: "Model", prepared: dict[str, Any]) -> pd.DataFrame:
         rows = np.flatnonzero(np.any([present(prepared[name]) for name in names], axis=0))
         added[driver] = np.zeros(len(whole))
         if len(rows):
-            added[driver][rows] = whole[rows] - _level(model, blanked(take(prepared, rows), names))
+            added[driver][rows] = whole[rows] - _level(model, blanked(take_rows(prepared, rows), names))
     return pd.DataFrame(added, index=range(len(whole)))
 
 
@@ -68,10 +69,6 @@ def driver_inputs(manifest: Manifest) -> dict[str, list[str]]:
         elif not (source.optional and source.name == "buy"):
             groups[source.label].append(source.name)
     return groups
-
-
-def take(prepared: dict[str, Any], rows: np.ndarray) -> dict[str, Any]:
-    return {name: values.take(rows) if _is_text(values) else values[rows] for name, values in prepared.items()}
 
 
 def blanked(prepared: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:

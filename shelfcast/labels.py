@@ -144,10 +144,17 @@ def _trading(stage: np.ndarray, sales: SalesBook, stock: StockBook, last_day: fl
             "recent_price": recent_price,
             "first_price": sales.first_price,
             "on_hand": _net(np.where(np.isnan(stock.on_hand), received - sales.total, stock.on_hand)),
+            "opening": _opening(sales, stock),
             "received": received,
             "on_order": _net(sales.deliveries.up_to(np.inf) - received),
         }
     )
+
+
+def _opening(sales: SalesBook, stock: StockBook) -> np.ndarray:
+    """What had come in by the launch, or without receipts, what the window had to sell."""
+    received = sales.deliveries.up_to(np.fmax(sales.launch, sales.deliveries.first))
+    return _net(np.where(np.isnan(received), sales.by_week.sum(axis=1) + stock.at_end_of_window, received))
 
 
 def _net(units: np.ndarray) -> np.ndarray:

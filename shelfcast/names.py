@@ -1,6 +1,11 @@
-"""The words in a table's or a column's name, however they are joined."""
+"""Tables' and columns' names, however their words are joined and cased."""
 
 import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from shelfcast.errors import InputError
 
 
 def words_of(name: str) -> tuple[str, ...]:
@@ -12,3 +17,23 @@ def words_of(name: str) -> tuple[str, ...]:
 def is_named(name: str, pattern: str) -> bool:
     """Whether the name's words, joined by "_", match the whole pattern."""
     return re.fullmatch(pattern, "_".join(words_of(name))) is not None
+
+
+def match_columns(wanted: Collection[str], present: Iterable[str]) -> dict[str, str]:
+    """The wanted name of each column that has one. "List Price" is `list_price`, but an exact name comes first."""
+    matches, alike = {}, defaultdict(list)
+    for name in present:
+        if name in wanted:
+            matches[name] = name
+        else:
+            alike[_folded(name)].append(name)
+    for name in wanted:
+        found = [] if name in matches else alike.pop(_folded(name), [])
+        if len(found) > 1:
+            raise InputError(f'the columns "{found[0]}" and "{found[1]}" could both be "{name}". Rename one.')
+        matches |= dict.fromkeys(found, name)
+    return matches
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name).casefold())

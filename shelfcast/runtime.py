@@ -25,6 +25,10 @@ BATCH_BYTES = 40_000
 _NOTHING, _ROW_END = pa.scalar("", pa.large_string()), pa.scalar("\0", pa.large_string())
 
 
+def take_rows(prepared: Prepared, rows: np.ndarray) -> dict[str, Any]:
+    return {name: array.take(rows) if isinstance(array, pa.Array) else array[rows] for name, array in prepared.items()}
+
+
 def open_session(graph: bytes, threads: int = 1) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads

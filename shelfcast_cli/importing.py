@@ -16,7 +16,8 @@ from shelfcast.database.sources import table_columns
 from shelfcast.database.table_names import find_table
 from shelfcast.database.writes import IfExists
 from shelfcast.errors import InputError
-from shelfcast.files import Hints, Kind, blaming, match_columns, open_file, typed_batches
+from shelfcast.files import Hints, Kind, blaming, open_file, typed_batches
+from shelfcast.names import match_columns
 from shelfcast_cli.shop_database import EMBEDDED, describe_table, open_database
 
 TYPE_WORDS = {"b": "true or false", "i": "whole numbers", "u": "whole numbers", "f": "numbers", "M": "dates"}

@@ -13,9 +13,10 @@ import typer
 
 from shelfcast.errors import InputError
 from shelfcast.explain import drivers
-from shelfcast.files import Hints, Kind, blaming, match_columns, open_file, typed_batches, write_file
+from shelfcast.files import Hints, Kind, blaming, open_file, typed_batches, write_file
 from shelfcast.manifest import Input
 from shelfcast.model import Model
+from shelfcast.names import match_columns
 
 Batches = Generator[pd.DataFrame, None, None]
 

@@ -8,13 +8,14 @@ from trained import train
 DEPARTMENTS = {"basics": 4.0, "occasion": 2.5}
 
 
-def launches(rows, seed):
+def launches(rows, seed, insight=0.0):
     """Synthetic products whose buyer knew roughly what would sell, and bought too few four times in ten."""
     random = np.random.default_rng(seed)
     frame = pd.DataFrame({"department": random.choice(list(DEPARTMENTS), rows), "appeal": random.normal(0, 1, rows)})
     level = frame["department"].map(DEPARTMENTS) + 0.6 * frame["appeal"]
-    demand = np.exp(level + random.normal(0, 0.5, rows)).round()
-    bought = np.exp(level + random.normal(0.16, 0.4, rows)).round()
+    luck = random.normal(0, 0.5, rows)
+    demand = np.exp(level + luck).round()
+    bought = np.exp(level + insight * luck + random.normal(0.16, 0.4, rows)).round()
     return frame.assign(bought=bought, target=np.minimum(demand, bought), gone=demand >= bought), demand
 
 
@@ -27,11 +28,12 @@ def trained(shelfcast, tmp_path_factory):
 
 
 @pytest.mark.parametrize("method", ["linear", "mlp", "trees"])
-def test_sell_outs_are_lower_bounds(shelfcast, tmp_path, method):
-    past, _ = launches(3000, 0)
-    assert 0.37 < past["gone"].mean() < 0.45
+@pytest.mark.parametrize("insight", [0, 1], ids=["a buyer who knows the columns", "a buyer who knows more"])
+def test_sell_outs_are_lower_bounds(shelfcast, tmp_path, method, insight):
+    past, _ = launches(3000, 0, insight)
+    assert 0.33 < past["gone"].mean() < 0.45
     new, demand = launches(4000, 1)
-    answers = train(shelfcast, tmp_path, past, **SETTINGS, method=method, time_limit=20).model.score(new)
+    answers = train(shelfcast, tmp_path, past, **SETTINGS, method=method, time_limit=8).model.score(new)
     assert answers["expected"].sum() == pytest.approx(demand.sum(), rel=0.1)
     assert 0.75 < (answers["recommended_buy"] >= demand).mean() < 0.85
 

@@ -1,11 +1,10 @@
 """Fits the heads to held-out forecasts, so that ranges and chances mean what they say."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-from scipy import optimize, special, stats
+from scipy import optimize, special
 from sklearn.linear_model import LogisticRegression
 
 from exporter import category, distribution, ratings
@@ -15,28 +14,22 @@ from exporter.graph import evaluate_texts, evaluate_whole, spread_rows
 from exporter.ratings import Ratings
 from shelfcast.runtime import Prepared
 from trainer.linear import Linear, Ridge
-from trainer.target import Target, tail_mean
+from trainer.sell_outs import possible_demand
+from trainer.target import Target
 
 LEAST_SPREAD = 0.005
 NOVELTY_WIDENING = (0.1, 0.5)
 """The least and the presumed rise in the spread's logarithm for a wholly unfamiliar row."""
-FEWEST_AT_RISK = 20
-"""With fewer rows left in the tail, errors are extended as a normal curve."""
 FEWEST_PEERS = 20
 RATING_ROWS = 30_000
 _DOUBT = Ridge(token_penalty=60, ramp_penalty=100)
-
-
-def fit_noise(held: Target, forecasts: np.ndarray) -> float:
-    gaps = (held.values - forecasts)[:, 0]
-    return float(np.exp(_fit_spread(np.ones((len(gaps), 1)), gaps, held.sold_out)[0]))
 
 
 def fit_doubt(features: Features, held: Target, forecasts: np.ndarray) -> tuple[Linear, np.ndarray]:
     """A model of which rows are hard to forecast, and what it says of each held row without having seen it."""
     sizes = np.abs(held.completed(forecasts) - forecasts)
     sizes = np.minimum(sizes, np.quantile(sizes, 0.99))
-    target = Target(sizes / (sizes.mean() + 1e-9) - 1, np.zeros(len(sizes), bool), held.buckets)
+    target = held.exactly(sizes / (sizes.mean() + 1e-9) - 1)
     doubts, folds = np.zeros_like(sizes, np.float32), held.buckets % 3
     for fold in np.unique(folds) if len(np.unique(folds)) > 1 else ():
         rows = np.flatnonzero(folds == fold)
@@ -44,86 +37,75 @@ def fit_doubt(features: Features, held: Target, forecasts: np.ndarray) -> tuple[
     return _DOUBT.fit(features, target, np.arange(len(sizes))), doubts
 
 
-def fit_distribution(by_age: Sequence[Prepared], held: Target, least: float, service_level: float) -> Distribution:
-    """`by_age` holds the held rows' signals with 0, 1, ... weeks known."""
-    middle, grid = float(by_age[0]["location"].mean()), distribution.levels(service_level)
+def fit_distribution(by_age: Sequence[tuple[Prepared, Target]], least: float, service_level: float) -> Distribution:
+    """`by_age` holds signals and their targets with 0, 1, ... weeks known."""
+    middle, grid = float(by_age[0][0]["location"].mean()), distribution.levels(service_level)
     locations, spreads, errors, seen = [], [], [], []
 
     def terms(signals: distribution.Signals) -> dict:
         found = distribution.evidence(signals, middle)
         return {"location": found.for_location, "spread": found.for_spread}
 
-    for age, signals in enumerate(by_age):
+    for age, (signals, held) in enumerate(by_age):
         found = {name: array.astype(np.float64) for name, array in evaluate_whole(terms, signals).items()}
         # The blend's weights have already set the slope of a forecast without known weeks.
-        locations.append(_fit_location(found["location"], held, middle, free_terms=None if age else 1))
-        gaps = held.values[:, 0] - found["location"] @ locations[-1]
-        spreads.append(_fit_spread(found["spread"], gaps, held.sold_out))
+        location, demand = _fit_location(found["location"], held, middle, free_terms=None if age else 1)
+        gaps = demand - found["location"] @ location[:, None]
+        locations.append(location)
+        spreads.append(_fit_spread(found["spread"], np.sqrt(np.mean(gaps**2, axis=1))))
         seen.append(found["spread"] @ spreads[-1])
-        errors.append(_quantiles(gaps / np.exp(seen[-1]), held.sold_out, grid))
-    spread_range = (float(np.min(seen)), float(np.quantile(seen, 0.999) + NOVELTY_WIDENING[1]))
+        errors.append(_quantiles(gaps / np.exp(seen[-1])[:, None], grid))
+    narrowest, widest = np.quantile(np.concatenate(seen), [0, 0.999])
+    spread_range = (float(narrowest), float(widest + NOVELTY_WIDENING[1]))
     return Distribution(
         middle, np.array(locations), np.array(spreads), spread_range, np.array(errors), least, service_level, None
     )
 
 
-def _fit_location(terms: np.ndarray, held: Target, middle: float, free_terms: int | None) -> np.ndarray:
+def _fit_location(
+    terms: np.ndarray, held: Target, middle: float, free_terms: int | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The weights, and each row's possible demands given the forecast that they make."""
     weights = np.r_[middle, 1, np.zeros(terms.shape[1] - 2)]
     start, free = terms @ weights, terms[:, :free_terms]
-    forecast, system = start, free.T @ free + np.eye(free.shape[1])
-    for round_ in range(40 if held.is_censored else 1):
-        if held.is_censored and round_ % 5 == 0:
-            held = replace(held, noise=fit_noise(held, forecast[:, None]))
-        change = np.linalg.solve(system, free.T @ (held.completed(forecast[:, None])[:, 0] - start))
-        forecast = start + free @ change
+    change, system = np.zeros(free.shape[1]), free.T @ free + np.eye(free.shape[1])
+    for _ in range(8 if held.is_censored else 1):
+        demand = possible_demand(held, (start + free @ change)[:, None])
+        change = np.linalg.solve(system, free.T @ (demand.mean(axis=1) - start))
     weights[:free_terms] += change
-    return weights
+    return weights, demand
 
 
-def _fit_spread(terms: np.ndarray, gaps: np.ndarray, sold_out: np.ndarray) -> np.ndarray:
+def _fit_spread(terms: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """The most likely weights for the logarithm of a normal's spread, held near "the same for all" on few rows."""
-    usual = max(float(np.sqrt(np.mean(gaps**2))), LEAST_SPREAD)
+    usual = max(float(np.sqrt(np.mean(sizes**2))), LEAST_SPREAD)
     # Neither an exact hit nor a typing error should set the spread of its neighbours.
-    gaps = np.copysign(np.clip(np.abs(gaps), LEAST_SPREAD, 4 * usual), gaps)
+    sizes = np.clip(sizes, LEAST_SPREAD, 4 * usual)
     means = np.r_[0, terms[:, 1:].mean(axis=0)]
     centred, presumed = terms - means, np.r_[np.log(usual), np.zeros(len(means) - 1)]
-    firmness = 40 * centred.var(axis=0) + np.r_[0, np.full(len(means) - 1, 1.0)]
+    firmness = 40 * centred.var(axis=0) + 1
     bounds: list[tuple[float | None, None]] = [(None, None)] * len(means)
-    if len(means) > NOVELTY:
-        bounds[NOVELTY], presumed[NOVELTY], firmness[NOVELTY] = (NOVELTY_WIDENING[0], None), NOVELTY_WIDENING[1], 10
+    bounds[NOVELTY], presumed[NOVELTY], firmness[NOVELTY] = (NOVELTY_WIDENING[0], None), NOVELTY_WIDENING[1], 10
 
-    def surprise(weights: np.ndarray) -> tuple[float, np.ndarray]:
+    def improbability(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logs = np.clip(centred @ weights, -12, 12)
-        errors, pull = gaps / np.exp(logs), firmness * (weights - presumed)
-        losses = np.where(sold_out, -special.log_ndtr(-errors), logs + errors**2 / 2)
-        slopes = np.where(sold_out, -errors * tail_mean(errors), 1 - errors**2)
-        return (losses.sum() + pull @ (weights - presumed) / 2) / len(gaps), (centred.T @ slopes + pull) / len(gaps)
+        squares, pull = (sizes / np.exp(logs)) ** 2, firmness * (weights - presumed)
+        total = np.sum(logs + squares / 2) + pull @ (weights - presumed) / 2
+        return total / len(sizes), (centred.T @ (1 - squares) + pull) / len(sizes)
 
-    weights = optimize.minimize(surprise, presumed, jac=True, bounds=bounds).x
+    weights = optimize.minimize(improbability, presumed, jac=True, bounds=bounds).x
     weights[0] -= means @ weights
     return weights
 
 
-def _quantiles(errors: np.ndarray, sold_out: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """Strictly rising. With sell-outs they are Kaplan and Meier's, as far as enough rows reach."""
-    if not sold_out.any():
-        found = np.quantile(errors, levels, method="weibull")
-    else:
-        curve = stats.ecdf(stats.CensoredData.right_censored(errors, sold_out)).cdf
-        reach = min(np.sort(errors)[-min(FEWEST_AT_RISK, len(errors))], np.quantile(errors[~sold_out], 0.98))
-        reached = min(float(curve.evaluate(reach)), 1 - 1e-6)
-        beyond = stats.norm.isf(np.minimum((1 - levels) / (1 - reached) * stats.norm.sf(reach), 1 - 1e-9))
-        within = curve.quantiles[np.minimum(np.searchsorted(curve.probabilities, levels), len(curve.quantiles) - 1)]
-        found = np.where(levels <= reached, within, beyond)
-    return np.maximum.accumulate(np.clip(found, -5, 5)) + 1e-5 * np.arange(len(levels))
+def _quantiles(errors: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Strictly rising."""
+    return np.clip(np.quantile(errors, levels, method="weibull"), -5, 5) + 1e-5 * np.arange(len(levels))
 
 
 def fit_quartiles(target: Target, forecasts: np.ndarray, peers: pa.Array | None) -> Quartiles:
-    """Of past demand, in which a sold-out product stands for the whole range of demand that it may have had."""
-    shares = (np.arange(8) + 0.5) / 8
-    beyond = special.ndtr((forecasts - target.values) / target.noise).clip(1e-12) * shares
-    logs = np.maximum(forecasts - target.noise * special.ndtri(beyond), target.values)
-    demand = np.round(np.expm1(np.where(target.sold_out[:, None], logs, target.values)), 6)
+    """Of past demand, in which a sold-out product stands for all the demands that it may have had."""
+    demand = np.round(np.expm1(possible_demand(target, forecasts)), 6)
 
     def quartiles(rows: np.ndarray) -> tuple[float, float]:
         bottom, top = np.quantile(rows, [0.25, 0.75])

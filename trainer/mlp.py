@@ -116,8 +116,9 @@ class Networks:
     ) -> Iterator[tuple[Any, ...]]:
         for _ in range(self.epochs):
             for chunk in chunks(random.permutation(rows)):
-                part, values, sold_out = features.take(chunk), target.values[chunk], target.sold_out[chunk, None]
-                tokens, dense, values = part.tokens[:, :EMBEDDED_TOKENS], part.dense, values.astype(np.float32)
+                part, own = features.take(chunk), target.take(chunk)
+                truth = np.column_stack([own.sold_out, own.bought, own.values]).astype(np.float32)
+                tokens, dense = part.tokens[:, :EMBEDDED_TOKENS], part.dense
                 tokens.data *= (random.random(tokens.nnz, np.float32) >= self.dropout) / np.float32(1 - self.dropout)
                 tokens.eliminate_zeros()
                 owners = np.repeat(np.arange(len(chunk), dtype=np.int32) % size, np.diff(tokens.indptr))
@@ -125,7 +126,7 @@ class Networks:
                     batch = slice(first, first + size)
                     held = slice(tokens.indptr[first], tokens.indptr[min(first + size, len(chunk))])
                     bag = (tokens.indices[held].astype(np.int32), owners[held], tokens.data[held])
-                    yield *bag, dense[batch], [words[batch] for words in part.sequences], values[batch], sold_out[batch]
+                    yield *bag, dense[batch], [words[batch] for words in part.sequences], truth[batch]
 
     def _step(self, table: Any, squares: Any, members: _Members, readers: Readers, loss: Any) -> Any:
         """One update: Adagrad on the embeddings that the batch touches, and AdamW on the rest."""
@@ -134,15 +135,15 @@ class Networks:
 
         @tf.function(autograph=False, input_signature=_batch_signature(members.widths[1] - readers.width, readers))
         def step(*batch: Any) -> None:
-            ids, owners, counts, dense, sequences, values, sold_out, pace, count = batch
+            ids, owners, counts, dense, sequences, truth, pace, count = batch
             touched, places = tf.unique(ids)
-            shape = tf.cast([tf.shape(values)[0], tf.size(touched)], tf.int64)
+            shape = tf.cast([tf.shape(truth)[0], tf.size(touched)], tf.int64)
             bags = {"a_indices": tf.stack([owners, places], axis=1), "a_values": counts, "a_shape": shape}
             embedded = tf.raw_ops.SparseTensorDenseMatMul(**bags, b=tf.gather(table, touched))
             with tf.GradientTape() as tape:
                 tape.watch(embedded)
                 forecasts = members.each(embedded, tf.concat([dense, *readers.read(sequences)], axis=1))
-                total = tf.reduce_sum(loss(tf.stack(forecasts), values, sold_out))
+                total = tf.reduce_sum(loss(tf.stack(forecasts), truth[:, :1] > 0, truth[:, 1:2], truth[:, 2:]))
             of_embedded, *gradients = tape.gradient(total, [embedded, *weights])
             of_table = tf.raw_ops.SparseTensorDenseMatMul(**bags, b=of_embedded, adjoint_a=True)
             tf.raw_ops.ResourceSparseApplyAdagrad(
@@ -177,21 +178,23 @@ def _batch_rows(rows: int) -> int:
 def _batch_signature(dense: int, readers: Readers) -> list[Any]:
     bag = [tf.TensorSpec((None,), kind) for kind in (tf.int32, tf.int32, tf.float32)]
     sequences = [tf.TensorSpec((None, length), tf.int64) for length in readers.lengths]
-    wanted = [tf.TensorSpec((None, None), tf.float32), tf.TensorSpec((None, 1), tf.bool)]
-    return [*bag, tf.TensorSpec((None, dense), tf.float32), sequences, *wanted, *[tf.TensorSpec((), tf.float32)] * 2]
+    truth, schedule = tf.TensorSpec((None, None), tf.float32), [tf.TensorSpec((), tf.float32)] * 2
+    return [*bag, tf.TensorSpec((None, dense), tf.float32), sequences, truth, *schedule]
 
 
 def _loss(target: Target, average: np.ndarray, scale: float) -> Any:
-    def log_loss(forecasts: Any, values: Any, sold_out: Any) -> Any:
-        logits = forecasts + average
+    def log_loss(outputs: Any, sold_out: Any, bought: Any, values: Any) -> Any:
+        logits = outputs + average
         return tf.nn.softplus(logits) - logits * values
 
-    def tobit(forecasts: Any, values: Any, sold_out: Any) -> Any:
-        gaps, noise = (values - average) / scale - forecasts, target.noise / scale
-        if target.is_censored:  # as in `Target.completed`
-            bounds = tf.clip_by_value(gaps / noise, -8.0, 8.0)
+    def tobit(outputs: Any, sold_out: Any, bought: Any, values: Any) -> Any:
+        forecasts, surprise = outputs * scale + average, target.surprise
+        if target.is_censored:  # `Target.completed`, in TensorFlow
+            leads = tf.where(tf.math.is_nan(bought), 0.0, bought - forecasts - surprise.margin)
+            likely = forecasts + surprise.insight * leads
+            bounds = tf.clip_by_value((values - likely) / surprise.noise, -8.0, 8.0)
             tails = np.sqrt(2 / np.pi) * tf.exp(-(bounds**2) / 2) / tf.math.erfc(bounds / np.sqrt(2))
-            gaps = tf.where(sold_out, tf.maximum(noise * tails, gaps), gaps)
-        return -forecasts * tf.stop_gradient(gaps)  # has the gradient of half the squared gap
+            values = tf.where(sold_out, tf.maximum(likely + surprise.noise * tails, values), values)
+        return -outputs * tf.stop_gradient(values - forecasts) / scale  # has the gradient of half the squared gap
 
     return log_loss if target.is_rating else tobit

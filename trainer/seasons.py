@@ -8,9 +8,9 @@ import numpy as np
 from exporter.dates import YEAR, Use
 from exporter.features import compute_features
 from exporter.front import fit_front
-from exporter.graph import spread_rows, take_rows
+from exporter.graph import spread_rows
 from shelfcast.manifest import Input
-from shelfcast.runtime import Prepared
+from shelfcast.runtime import Prepared, take_rows
 from trainer.linear import Ridge
 from trainer.splits import forward_folds
 from trainer.target import Target

@@ -24,6 +24,7 @@ class Fold:
 class Split:
     folds: tuple[Fold, ...]
     scheme: str
+    is_forward: bool = False
 
     @property
     def held(self) -> np.ndarray:
@@ -42,7 +43,7 @@ def split(dataset: Dataset, row_buckets: np.ndarray, folds: int) -> Split:
         window = 7 * dataset.settings.weeks if dataset.settings.labels_from_sales else 0
         if forward := forward_folds(dataset.times, window, row_buckets, folds):
             held = sum(len(fold.held) for fold in forward) / len(row_buckets)
-            return Split(forward, f"the latest {held:.0%} of rows, each forecast from earlier ones")
+            return Split(forward, f"the latest {held:.0%} of rows, each forecast from earlier ones", is_forward=True)
     unit = f'"{dataset.settings.group or dataset.id}"'
     unit += "" if dataset.times is None else " (the dates are too close together to split by)"
     parts = folds if folds > 1 else max(5, len(row_buckets) // MAX_SINGLE_FOLD)

@@ -9,15 +9,29 @@ from shelfcast.metrics import squared_errors
 
 
 @dataclass(frozen=True)
+class Surprise:
+    """How demand strays from a forecast: `insight * (bought - forecast - margin)`, give or take `noise`, in logs.
+
+    Buyers often know more than the columns show. A product that sold out of a small buy then had less demand than its
+    forecast suggests, and taking no account of that would inflate every forecast.
+    """
+
+    noise: float = 1.0
+    insight: float = 0.0
+    margin: float = 0.0
+
+
+@dataclass(frozen=True)
 class Target:
     values: np.ndarray
     """`[rows, 1]` on the log scale; for ratings `[rows, ratings - 1]`, 1 where the rating is above each step."""
     sold_out: np.ndarray
     """Where true, the value is only a lower bound."""
+    bought: np.ndarray
+    """`[rows, 1]` on the log scale, NaN where it is not known."""
     buckets: np.ndarray
     """A stable hash of each row's group or id. Rows that share one are held out together."""
-    noise: float = 1.0
-    """The usual error of a forecast: it sets how far above its bound a sold-out product's demand lay."""
+    surprise: Surprise = Surprise()
 
     @property
     def is_rating(self) -> bool:
@@ -28,17 +42,32 @@ class Target:
         return bool(self.sold_out.any())
 
     def take(self, rows: np.ndarray) -> "Target":
-        return replace(self, values=self.values[rows], sold_out=self.sold_out[rows], buckets=self.buckets[rows])
+        return Target(self.values[rows], self.sold_out[rows], self.bought[rows], self.buckets[rows], self.surprise)
+
+    def exactly(self, values: np.ndarray) -> "Target":
+        """Other values for the same rows, none of them a lower bound."""
+        return replace(self, values=values, sold_out=np.zeros_like(self.sold_out))
+
+    def hint(self, forecast: np.ndarray) -> np.ndarray:
+        """What the buy adds to each row's forecast."""
+        return self.surprise.insight * np.nan_to_num(self.bought - forecast - self.surprise.margin)
 
     def completed(self, forecast: np.ndarray) -> np.ndarray:
         """The values, each lower bound raised to the mean of what lies above it. Fitting these is Tobit regression."""
         if not self.is_censored:
             return self.values
-        above = forecast + self.noise * tail_mean((self.values - forecast) / self.noise)
-        return np.where(self.sold_out[:, None], above, self.values)
+        likely, noise = forecast + self.hint(forecast), self.surprise.noise
+        return np.where(self.sold_out[:, None], likely + noise * tail_mean((self.values - likely) / noise), self.values)
 
     def losses(self, forecast: np.ndarray) -> np.ndarray:
-        return squared_errors(self.values - forecast, self.sold_out[:, None], self.noise).mean(axis=1)
+        """Each row's squared error, or where it sold out, the loss that fitting to `completed` lowers."""
+        errors = (self.values - forecast) ** 2
+        if not self.is_censored:
+            return errors.mean(axis=1)
+        hint, insight = self.hint(forecast), self.surprise.insight
+        unexplained = squared_errors(self.values - forecast - hint, self.sold_out[:, None], self.surprise.noise)
+        bounded = np.where(np.isnan(self.bought), unexplained, unexplained / (1 - insight) + hint**2 / (insight or 1))
+        return np.where(self.sold_out[:, None], bounded, errors)[:, 0]
 
     def average(self) -> np.ndarray:
         mean = self.values.mean(axis=0)

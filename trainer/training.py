@@ -14,7 +14,7 @@ from exporter.check import check_export
 from exporter.compose import compose, head_answers
 from exporter.features import Features, compute_features
 from exporter.front import Front, fit_front
-from exporter.graph import argument, spread_rows, take_rows
+from exporter.graph import argument, spread_rows
 from exporter.made_up_rows import made_up_rows
 from exporter.photo import PhotoEncoder, photo_encoder
 from shelfcast import golden
@@ -24,15 +24,14 @@ from shelfcast.embeddings import Embedder
 from shelfcast.errors import InputError
 from shelfcast.manifest import Input, Manifest, Provenance
 from shelfcast.model import Model
-from shelfcast.runtime import Prepared
+from shelfcast.runtime import Prepared, take_rows
 from shelfcast.validation import Entry, Validation
 from shelfcast.values import CellError
-from trainer import calibration, evaluation, splits, tasks
+from trainer import amounts, calibration, evaluation, splits, tasks
 from trainer.blend import Blend, Weights, choose_weights
 from trainer.linear import Linear
 from trainer.plan import make_plan
 from trainer.seasons import NOTES, date_uses
-from trainer.splits import Split
 from trainer.target import Target
 from trainer.tasks import Held, Verdict
 from trainer.trials import Trials, hold_trials
@@ -102,9 +101,9 @@ def _train(dataset: Dataset, inputs: tuple[Input, ...], version: str, progress: 
     doubt, doubts = None, np.zeros((len(rows), 1), np.float32)
     if not target.is_rating:
         doubt, doubts = calibration.fit_doubt(features.without_photo().take(rows), held_target, location)
-    held = Held(rows, held_target, encoded.signals(rows, location, doubts), trials.constant)
-    verdict = _judge(dataset, encoded, split, trials, blend, held)
-    validation = _validation(dataset, encoded, split, trials, weights, held, verdict)
+    held = Held(split, held_target, encoded.signals(rows, location, doubts), trials.constant)
+    verdict = _judge(dataset, encoded, trials, held)
+    validation = _validation(dataset, encoded, trials, weights, held, verdict)
 
     progress("export", 0.95)
     content = _export(dataset, version, encoded, blend, doubt, verdict)
@@ -136,24 +135,26 @@ def _encode(dataset: Dataset, inputs: tuple[Input, ...], target: Target, progres
     return _Encoded(every_input, for_head, prepared, encoder, front, compute_features(front, prepared), notes)
 
 
-def _judge(dataset: Dataset, encoded: _Encoded, split: Split, trials: Trials, blend: Blend, held: Held) -> Verdict:
+def _judge(dataset: Dataset, encoded: _Encoded, trials: Trials, held: Held) -> Verdict:
     rivals = {**trials.forecasts, "constant": trials.constant}
     categories = [encoded.prepared[spec.name] for spec in encoded.inputs if spec.kind == "category"]
-    if (by_category := evaluation.category_average(categories, trials.target, split)) is not None:
+    if (by_category := evaluation.category_average(categories, trials.target, held.split)) is not None:
         rivals["category average"] = by_category
     if dataset.settings.task == "rating":
         return tasks.judge_ratings(dataset, held, rivals)
-    head = tasks.fit_amounts(dataset, held)
-    if dataset.settings.task == "sell_through":
-        target = trials.target
-        forecasts = blend.predict(encoded.features, encoded.has_photo) if target.is_censored else target.values
-        peers = encoded.prepared[encoded.for_head["peers"].name] if "peers" in encoded.for_head else None
-        head = replace(head, quartiles=calibration.fit_quartiles(target, forecasts, peers))
-    return tasks.judge_amounts(dataset, held, rivals, head)
+    if dataset.settings.task == "price":
+        return amounts.judge(dataset, held, rivals, amounts.fit_head(dataset, held, {}, trials.target))
+    forecasts = amounts.unseen_forecasts(encoded.features, trials, held)
+    doubts = np.zeros_like(forecasts)
+    doubts[held.rows] = held.signals["doubt"]
+    head = amounts.fit_head(dataset, held, encoded.signals(np.arange(len(doubts)), forecasts, doubts), trials.target)
+    peers = encoded.prepared[encoded.for_head["peers"].name] if "peers" in encoded.for_head else None
+    quartiles = calibration.fit_quartiles(trials.target, forecasts, peers)
+    return amounts.judge(dataset, held, rivals, replace(head, quartiles=quartiles))
 
 
 def _validation(
-    dataset: Dataset, encoded: _Encoded, split: Split, trials: Trials, weights: Weights, held: Held, verdict: Verdict
+    dataset: Dataset, encoded: _Encoded, trials: Trials, weights: Weights, held: Held, verdict: Verdict
 ) -> Validation:
     used = {**weights.attributes, **weights.photos}
     shares = {name: weight / (sum(used.values()) or 1) for name, weight in used.items()}
@@ -167,14 +168,14 @@ def _validation(
         )
         photo = evaluation.photo_value(held.target, trials.photo_alone, without, both, used=bool(weights.photos))
     return Validation(
-        scheme=split.scheme,
+        scheme=held.split.scheme,
         rows=len(held.rows),
         scores=verdict.scores,
         baseline=verdict.rivals["constant"],
         baseline_published=not weights.needed,
         leaderboard=tuple(sorted(entries, key=lambda entry: entry.scores.error)),
         photo=photo,
-        learning_curve=evaluation.learning_curve(encoded.features, trials.target, split, trials.ridge),
+        learning_curve=evaluation.learning_curve(encoded.features, trials.target, held.split, trials.ridge),
         notes=encoded.notes,
         **verdict.details,
     )

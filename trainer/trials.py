@@ -10,10 +10,10 @@ import numpy as np
 from exporter.features import Features
 from shelfcast.runtime import CORES
 from shelfcast.settings import ModelSettings
-from trainer.calibration import fit_noise
 from trainer.learner import Recipe
 from trainer.linear import Ridge
 from trainer.plan import Plan, recipes
+from trainer.sell_outs import with_surprise
 from trainer.splits import Fold, Split
 from trainer.target import Target
 
@@ -37,7 +37,7 @@ class Entrant:
 @dataclass(frozen=True)
 class Trials:
     target: Target
-    """With its noise measured."""
+    """With its surprise measured."""
     constant: np.ndarray
     """For each held row, the average of the rows that its fold learnt from."""
     ridge: Ridge
@@ -93,7 +93,7 @@ def hold_trials(
     begin("linear")
     for _ in range(3 if target.is_censored else 0):
         forecasts = Bench(attributes, target, split.folds).forecasts(Ridge())
-        target = replace(target, noise=fit_noise(target.take(split.held), forecasts))
+        target = replace(target, surprise=with_surprise(target.take(split.held), forecasts).surprise)
     bench = Bench(attributes, target, split.folds, plan.tunes)
     ridge = bench.best(bench.best(Ridge().variants("token_penalty")).variants("ramp_penalty"))
     entrants = {"linear": Entrant(ridge, False, bench.forecasts(ridge))}

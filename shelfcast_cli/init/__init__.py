@@ -15,7 +15,7 @@ from sqlalchemy import URL
 
 from shelfcast.database import connect
 from shelfcast.database.connections import parse_url
-from shelfcast.dataset import read_dataset
+from shelfcast.dataset import FEWEST_LABELS, read_dataset
 from shelfcast.errors import InputError
 from shelfcast.settings import Settings, read_settings
 from shelfcast_cli.init.models import model_sections
@@ -25,7 +25,6 @@ from shelfcast_cli.init.shop import find_shop
 from shelfcast_cli.init.survey import survey
 from trainer.kinds import choose_inputs
 
-FEWEST_ROWS = 20
 COMMENT_WIDTH = 100
 # Drivers have many names for a secret, so only options that are known to hold none reach the file.
 HARMLESS_OPTIONS = {
@@ -115,10 +114,10 @@ def _settings(sections: list[Section], model: str, url: str, folder: Path) -> Se
 
 def _try_model(settings: Settings, name: str) -> str:
     dataset = read_dataset(settings, name)
-    if len(dataset.rows) < FEWEST_ROWS:
+    if len(dataset.rows) < FEWEST_LABELS:
         dropped = "; ".join(f"{reason}: {count:,}" for reason, count in dataset.dropped.items())
         problem = f"only {len(dataset.rows)} rows have a label{f' ({dropped})' * bool(dropped)}"
-        raise InputError(f"models.{name}: {problem}, and training needs {FEWEST_ROWS}.")
+        raise InputError(f"models.{name}: {problem}, and training needs {FEWEST_LABELS}.")
     if np.ptp(dataset.target) == 0:
         raise InputError(f"models.{name}: the target is the same in every row.")
     choose_inputs(dataset, {})

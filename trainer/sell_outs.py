@@ -1,0 +1,57 @@
+"""Estimates the demand behind sell-outs, from the products that stayed in stock."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import optimize, special, stats
+
+from trainer.target import Surprise, Target
+
+DRAWS = 16
+MOST_INSIGHT = 0.95
+FEWEST_WITH_A_BUY = 40
+FEWEST_AT_RISK = 20
+"""With fewer rows left in the tail, errors are extended as a normal curve."""
+
+
+def with_surprise(target: Target, forecast: np.ndarray) -> Target:
+    """Measures, by Tobit regression, how far demand strays from those forecasts and how much of that buyers foresaw."""
+    gaps, leads = (target.values - forecast)[:, 0], (target.bought - forecast)[:, 0]
+    has_buy = ~np.isnan(leads)
+    uses_buys = has_buy.sum() >= max(FEWEST_WITH_A_BUY, len(leads) / 2)
+    margin = float(leads[has_buy].mean()) if uses_buys else 0.0
+    leads = np.nan_to_num(leads - margin)
+
+    def improbability(terms: np.ndarray) -> float:
+        shift, insight, log_noise = terms
+        errors = (gaps - shift - insight * leads) / np.exp(log_noise)
+        return float(np.where(target.sold_out, -special.log_ndtr(-errors), log_noise + errors**2 / 2).mean())
+
+    bounds = [(None, None), (0, MOST_INSIGHT * uses_buys), (-5, 3)]
+    _, insight, log_noise = optimize.minimize(improbability, [0, 0, np.log(gaps.std() + 0.01)], bounds=bounds).x
+    return replace(target, surprise=Surprise(float(np.exp(log_noise)), float(insight), margin))
+
+
+def possible_demand(target: Target, forecast: np.ndarray) -> np.ndarray:
+    """`[rows, draws]` on the log scale: each row's value, or for a sell-out, equally likely demands above it."""
+    if not target.is_censored:
+        return target.values
+    target = with_surprise(target, forecast)
+    likely, noise = forecast + target.hint(forecast), target.surprise.noise
+    errors = ((target.values - likely) / noise)[:, 0]
+    points, survival = _survival(errors, target.sold_out)
+    # Each row's draws are shifted a little, so that together they reach far into the tail.
+    offsets = (np.arange(len(errors))[:, None] * 0.6180339887 + 0.5) % 1
+    shares = np.interp(errors, points, survival)[:, None] * (np.arange(DRAWS) + offsets) / DRAWS
+    drawn = likely + noise * np.interp(shares, survival[::-1], points[::-1])
+    return np.where(target.sold_out[:, None], np.maximum(drawn, target.values), target.values)
+
+
+def _survival(errors: np.ndarray, sold_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The share of errors above each of some points: Kaplan and Meier's, as far as enough rows reach."""
+    curve = stats.ecdf(stats.CensoredData.right_censored(errors, sold_out)).sf
+    reach = np.sort(errors)[-min(FEWEST_AT_RISK, len(errors))]
+    within = curve.quantiles <= reach
+    beyond = reach + np.linspace(0.05, 3, 60)
+    tail = curve.evaluate(reach) * np.exp(stats.norm.logsf(beyond) - stats.norm.logsf(reach))
+    return np.r_[curve.quantiles[within], beyond], np.r_[curve.probabilities[within], tail]
