@@ -16,6 +16,7 @@ from one_set import read_rows, train
 
 import shelfcast
 from shelfcast.dataset import read_dataset
+from shelfcast.results import connect_results, read_holdout
 from shelfcast.settings import read_settings
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -37,13 +38,17 @@ def sell_outs(folder):
     past, new = (read_rows(DATA / "apparel", part, job).drop(columns="photo") for part in ("train", "test"))
     by_department = np.exp(np.log(past["units"]).groupby(past["department_name"]).transform("mean"))
     model = {"task": "sell_through", "table": "rows", "id": "id", "target": "units", "group": "style", "buy": "bought"}
+    trials = {("No caps", ""): (past.assign(bought=np.nan), {})}
     for buyer, guess in {"The department's average": by_department, "The true demand": past["units"]}.items():
-        for way, changes in {"As lower bounds": {"sold_out": "gone"}, "Ignored": {"ignore": ["gone"]}}.items():
-            (scratch := folder / buyer / way).mkdir(parents=True)
-            settings = {"models": {"apparel": model | changes | {"time_limit": 30}}}
-            answers = shelfcast.load(train(scratch, {"rows": capped(past, guess)}, settings)[1]).score(new)
-            met = (answers["recommended_buy"] >= new["units"]).mean()
-            yield buyer, way, answers["expected"].sum() / new["units"].sum(), met
+        trials[buyer, "Lower bounds"] = capped(past, guess), {"sold_out": "gone"}
+        trials[buyer, "Ignored"] = capped(past, guess), {"ignore": ["gone"]}
+    for number, (names, (rows, changes)) in enumerate(trials.items()):
+        (scratch := folder / str(number)).mkdir()
+        _, file = train(scratch, {"rows": rows}, {"models": {"apparel": model | changes}})
+        held = read_holdout(connect_results(read_settings(scratch / "shelfcast.toml")), "apparel", file.parent.name)
+        answers = shelfcast.load(file).score(new)
+        totals = held["expected"].sum() / past["units"].sum(), answers["expected"].sum() / new["units"].sum()
+        yield names, (*totals, (answers["recommended_buy"] >= new["units"]).mean())
 
 
 def known_weeks(folder):
@@ -69,9 +74,10 @@ def known_weeks(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
-        print("| The buyer's guess | Sell-outs | Total of `expected` | Demand met |\n|---|---|--:|--:|")
-        for buyer, way, total, met in sell_outs(Path(first)):
-            print(f"| {buyer} | {way} | {total:.1%} | {met:.1%} |")
+        print("| The buyer's guess | Sell-outs | Total, held-out rows | Total, test rows | Demand met, test rows |")
+        print("|---|---|--:|--:|--:|")
+        for names, shares in sell_outs(Path(first)):
+            print("|", " | ".join([*names, *(f"{share:.1%}" for share in shares)]), "|")
         print("\n| Forecast | RMSLE |\n|---|--:|")
         for name, error in known_weeks(Path(second)):
             print(f"| {name} | {error:.3f} |")

@@ -99,6 +99,8 @@ class Distribution:
     errors: np.ndarray
     """`[ages, levels]`, rising."""
     least: float
+    ceiling: float
+    """On the log scale, well above anything seen. It keeps a wide spread's far tail from running away with the mean."""
     service_level: float
     quartiles: Quartiles | None
     """For demand only."""
@@ -119,9 +121,10 @@ class Distribution:
             op.clip(weighted(found.for_spread, self.spread), *(like(location, x) for x in self.spread_range))
         )
         least = like(location, self.least) if found.sold is None else found.sold
+        ceiling = op.max([op.add(location, like(location, np.log(3))), like(location, self.ceiling)])
 
         def amounts(errors: np.ndarray) -> Var:
-            logs = op.add(op.mul(spread, by_age(errors)), location)
+            logs = op.min([op.add(op.mul(spread, by_age(errors)), location), ceiling])
             return op.max([op.sub(op.exp(logs), like(logs, 1)), least])
 
         def mean(by_level: Var) -> Var:

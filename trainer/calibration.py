@@ -48,17 +48,28 @@ def fit_distribution(by_age: Sequence[tuple[Prepared, Target]], least: float, se
 
     for age, (signals, held) in enumerate(by_age):
         found = {name: array.astype(np.float64) for name, array in evaluate_whole(terms, signals).items()}
-        # The blend's weights have already set the slope of a forecast without known weeks.
-        location, demand = _fit_location(found["location"], held, middle, free_terms=None if age else 1)
+        # The blend's weights have already set a first forecast's slope, unless sell-outs hid its upper end.
+        location, demand = _fit_location(
+            found["location"], held, middle, free_terms=None if age or held.is_censored else 1
+        )
         gaps = demand - found["location"] @ location[:, None]
         locations.append(location)
         spreads.append(_fit_spread(found["spread"], np.sqrt(np.mean(gaps**2, axis=1))))
         seen.append(found["spread"] @ spreads[-1])
         errors.append(_quantiles(gaps / np.exp(seen[-1])[:, None], grid))
+    ceiling = float(by_age[0][1].values.max() + np.log(3))
     narrowest, widest = np.quantile(np.concatenate(seen), [0, 0.999])
     spread_range = (float(narrowest), float(widest + NOVELTY_WIDENING[1]))
     return Distribution(
-        middle, np.array(locations), np.array(spreads), spread_range, np.array(errors), least, service_level, None
+        middle,
+        np.array(locations),
+        np.array(spreads),
+        spread_range,
+        np.array(errors),
+        least,
+        ceiling,
+        service_level,
+        None,
     )
 
 

@@ -8,6 +8,8 @@ from scipy import optimize, special, stats
 from trainer.target import Surprise, Target
 
 DRAWS = 16
+FIRMNESS = 20
+"""Holds the slope and the widening near 0 on few rows."""
 MOST_INSIGHT = 0.95
 FEWEST_WITH_A_BUY = 40
 FEWEST_AT_RISK = 20
@@ -15,29 +17,39 @@ FEWEST_AT_RISK = 20
 
 
 def with_surprise(target: Target, forecast: np.ndarray) -> Target:
-    """Measures, by Tobit regression, how far demand strays from those forecasts and how much of that buyers foresaw."""
-    gaps, leads = (target.values - forecast)[:, 0], (target.bought - forecast)[:, 0]
+    """Measures how far demand strays from those forecasts, and how much of that buyers foresaw."""
+    return replace(target, surprise=_tobit(target, forecast)[0])
+
+
+def _tobit(target: Target, forecast: np.ndarray) -> tuple[Surprise, np.ndarray, np.ndarray]:
+    """The surprise, and each row's likely demand and noise. Both may rise with the forecast, as they do for hits."""
+    leads, level = target.bought - forecast, forecast - forecast.mean()
     has_buy = ~np.isnan(leads)
     uses_buys = has_buy.sum() >= max(FEWEST_WITH_A_BUY, len(leads) / 2)
     margin = float(leads[has_buy].mean()) if uses_buys else 0.0
     leads = np.nan_to_num(leads - margin)
 
-    def improbability(terms: np.ndarray) -> float:
-        shift, insight, log_noise = terms
-        errors = (gaps - shift - insight * leads) / np.exp(log_noise)
-        return float(np.where(target.sold_out, -special.log_ndtr(-errors), log_noise + errors**2 / 2).mean())
+    def likely_and_noise(terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        shift, insight, log_noise, slope, widening = terms
+        return forecast + shift + insight * leads + slope * level, np.exp(log_noise + widening * np.tanh(level))
 
-    bounds = [(None, None), (0, MOST_INSIGHT * uses_buys), (-5, 3)]
-    _, insight, log_noise = optimize.minimize(improbability, [0, 0, np.log(gaps.std() + 0.01)], bounds=bounds).x
-    return replace(target, surprise=Surprise(float(np.exp(log_noise)), float(insight), margin))
+    def improbability(terms: np.ndarray) -> float:
+        likely, noise = likely_and_noise(terms)
+        errors = (target.values - likely) / noise
+        by_row = np.where(target.sold_out[:, None], -special.log_ndtr(-errors), np.log(noise) + errors**2 / 2)
+        return float(by_row.mean() + FIRMNESS * np.sum(terms[3:] ** 2) / len(errors))
+
+    start = [0, 0, np.log((target.values - forecast).std() + 0.01), 0, 0]
+    bounds = [(None, None), (0, MOST_INSIGHT * uses_buys), (-5, 3), (-1, 1), (-1, 1)]
+    terms = optimize.minimize(improbability, start, bounds=bounds).x
+    return Surprise(float(np.exp(terms[2])), float(terms[1]), margin), *likely_and_noise(terms)
 
 
 def possible_demand(target: Target, forecast: np.ndarray) -> np.ndarray:
     """`[rows, draws]` on the log scale: each row's value, or for a sell-out, equally likely demands above it."""
     if not target.is_censored:
         return target.values
-    target = with_surprise(target, forecast)
-    likely, noise = forecast + target.hint(forecast), target.surprise.noise
+    _, likely, noise = _tobit(target, forecast)
     errors = ((target.values - likely) / noise)[:, 0]
     points, survival = _survival(errors, target.sold_out)
     # Each row's draws are shifted a little, so that together they reach far into the tail.
