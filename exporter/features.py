@@ -1,5 +1,6 @@
 """What the front of the graph gives the learners, as arrays."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -66,21 +67,26 @@ def compute_features(front: Front, prepared: Prepared) -> Features:
     outputs = {"ids": tokens.ids, "lasts": tokens.lasts, "scales": tokens.scales, **dense}
     distinct, field_of_bag = np.unique(tokens.fields, return_inverse=True)
     token_fields = np.zeros(tokens.count, np.int32)
-    counts, parts = [], []
+    # Arrays that grow in place: joining batches at the end would hold every feature twice.
+    piles: dict[str, bytearray] = defaultdict(bytearray)
     for batch in evaluate(front.arguments, outputs, prepared):
         ids, scales = batch.pop("ids"), batch.pop("scales")
         cells = np.repeat(np.arange(scales.size), np.diff(batch.pop("lasts"), prepend=-1))
         bag, row = np.divmod(cells, scales.shape[1])
         token_fields[ids] = field_of_bag[bag]
         known = ids != UNKNOWN
-        places = (row[known].astype(np.int32), ids[known].astype(np.int32))
-        counts.append(sparse.csr_array((scales.ravel()[cells[known]], places), (scales.shape[1], tokens.count)))
-        parts.append(batch)
-    whole = {name: np.concatenate([batch.pop(name) for batch in parts]) for name in dense}
+        counts = sparse.csr_array(
+            (scales.ravel()[cells[known]], (row[known], ids[known])), (scales.shape[1], tokens.count)
+        )
+        batch |= {"counts": counts.data, "tokens": counts.indices.astype(np.int32), "sizes": np.diff(counts.indptr)}
+        for name, array in batch.items():
+            piles[name] += array.tobytes()
+    whole = {name: np.frombuffer(piles[name], last.dtype).reshape(-1, *last.shape[1:]) for name, last in batch.items()}
+    starts = np.r_[0, np.cumsum(whole["sizes"])].astype(sparse.get_index_dtype(maxval=len(whole["tokens"])))
     return Features(
         whole["numbers"],
         whole["ramps"],
-        sparse.vstack(counts, "csr"),
+        sparse.csr_array((whole["counts"], whole["tokens"], starts), (len(starts) - 1, tokens.count)),
         token_fields,
         len(distinct),
         whole["novelty"],

@@ -22,6 +22,7 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 BATCH_ROWS = 2200
 BATCH_BYTES = 40_000
 
+_WAVE = 64 * CORES
 _NOTHING, _ROW_END = pa.scalar("", pa.large_string()), pa.scalar("\0", pa.large_string())
 
 
@@ -64,9 +65,12 @@ def run_batches(
         batch = slice(*bounds)
         return session.run(outputs, {name: array[batch] for name, array in packed.items()})
 
-    if count == 1:
-        return iter([run((0, 1))])
-    return _workers(os.getpid()).map(run, pairwise(_batch_bounds(packed, count, rows)))
+    batches = [(0, 1)] if count == 1 else list(pairwise(_batch_bounds(packed, count, rows)))
+    if len(batches) == 1:
+        yield run(batches[0])
+        return
+    for first in range(0, len(batches), _WAVE):  # so that outputs do not pile up before a slower reader
+        yield from _workers(os.getpid()).map(run, batches[first : first + _WAVE])
 
 
 def _batch_bounds(packed: Mapping[str, Any], count: int, rows: int) -> list[int]:

@@ -89,7 +89,7 @@ def detection(holdout: pd.DataFrame, chance: str, limits: np.ndarray, units: flo
 
 
 def photo_value(held: Target, photo: np.ndarray, attributes: np.ndarray, both: np.ndarray, used: bool) -> PhotoValue:
-    losses = [_losses(held, forecast) for forecast in (photo, attributes, both)]
+    losses = [_losses(held, forecast, both) for forecast in (photo, attributes, both)]
     errors = [float(np.sqrt(own.mean())) for own in losses]
     # A style's products err together, so the uncertainty is of groups and not of rows.
     gains = losses[1] - losses[2]
@@ -115,10 +115,13 @@ def learning_curve(features: Features, target: Target, split: Split, ridge: Ridg
     sizes = [len(learn) // share for share in (8, 4, 2, 1) if len(learn) // share >= 10]
     sample = target.take(rows)
     forecasts = Bench(features.take(rows), sample, [Fold(np.arange(size), held) for size in sizes]).forecasts(ridge)
-    errors = [np.sqrt(_losses(sample.take(held), own).mean()) for own in np.split(forecasts, len(sizes))]
+    by_size = np.split(forecasts, len(sizes))
+    errors = [np.sqrt(_losses(sample.take(held), own, by_size[-1]).mean()) for own in by_size]
     return tuple(CurvePoint(rows=size, error=error) for size, error in zip(sizes, errors, strict=True))
 
 
-def _losses(held: Target, forecast: np.ndarray) -> np.ndarray:
-    """Squared, on the log scale or in stars."""
-    return (held.values - forecast).sum(axis=1) ** 2 if held.is_rating else held.losses(forecast)
+def _losses(held: Target, forecast: np.ndarray, best: np.ndarray) -> np.ndarray:
+    """Squared, in stars or on the log scale. Sell-outs count as on the leaderboard, by the `best` forecast's spread."""
+    gaps = (held.values - forecast).sum(axis=1)
+    spread = np.hypot(held.surprise.noise, held.hint(best).std()) if held.is_censored else 1.0
+    return metrics.squared_errors(gaps, held.sold_out, spread)
