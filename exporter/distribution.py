@@ -106,7 +106,10 @@ class Distribution:
     """For demand only."""
 
     def answers(self, signals: Signals) -> dict[str, Var]:
-        found, grid = evidence(signals, self.middle), levels(self.service_level)
+        # A page of one word repeated would otherwise add up to any amount at all.
+        sane = (like(signals["location"], limit) for limit in (np.log1p(self.least) - 3, self.ceiling))
+        found = evidence({**signals, "location": op.clip(signals["location"], *sane)}, self.middle)
+        grid = levels(self.service_level)
 
         def by_age(table: np.ndarray) -> Var:
             rows = op.const(table.astype(np.float32))

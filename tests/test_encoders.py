@@ -93,6 +93,11 @@ def test_one_weight_in_any_unit_is_one_price(model):
     assert same[0] / lighter == pytest.approx(10**0.3, rel=0.15)
 
 
+def test_a_page_of_one_word_gets_a_price_within_reason(model):
+    dear, cheap = prices(model, "title", "café " * 100_000, "straße " * 100_000)
+    assert 0 < cheap < dear < 10_000
+
+
 def test_the_range_is_wider_for_an_unfamiliar_product(model):
     unfamiliar = {"title": "qwerty uiop", "path": "Pets/Toys", "brand": "Nobody", "details": None, "weight": None}
     found = model.score(pd.DataFrame([PLAIN, unfamiliar]))

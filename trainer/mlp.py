@@ -168,9 +168,10 @@ def recipes(features: Features, target: Target, seed: int) -> list[Networks]:
         return [usual, replace(usual, epochs=max(epochs // 3, 2)), replace(usual, members=6, decay=0.1)]
     epochs = int(np.clip(1200 / np.sqrt(rows), 2, 12))
     usual = Networks(2, 32, epochs, 0.3, token_rate=0.05, dense_rate=0.003, dense_start=0.03, decay=0.1, seed=seed)
+    longer = replace(usual, epochs=2 * epochs, dropout=0.45, token_rate=0.1)
     # A small table with little noise needs more steps, and few of its tokens hidden.
     gentler = [replace(usual, epochs=3 * epochs, dropout=0.05)] if rows < 5000 else []
-    return [usual, replace(usual, token_rate=0.02), replace(usual, epochs=2 * epochs, dropout=0.55), *gentler]
+    return [usual, replace(usual, token_rate=0.02), longer, *gentler]
 
 
 def _batch_rows(rows: int) -> int:

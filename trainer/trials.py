@@ -20,7 +20,9 @@ from trainer.target import Target
 TUNING_ROWS = 4000
 """Settings are compared on the first folds that hold out this many rows, three at most."""
 WORTHWHILE_GAIN = 0.003
-"""The share of the loss that a later, dearer setting must save."""
+"""The share of the loss that a later setting must save."""
+WORTH_MORE_TREES = 0.012
+"""The same for trees, where a later setting takes several times as long to score."""
 SIDE_BY_SIDE = min(CORES, 6)
 
 SomeRecipe = TypeVar("SomeRecipe", bound=Recipe)
@@ -58,7 +60,9 @@ class Bench:
         self._tuning_folds = min(int(np.searchsorted(held, TUNING_ROWS)) + 1, len(folds), 3)
         self._forecasts: dict[tuple[Recipe, int], np.ndarray] = {}
 
-    def best(self, candidates: Sequence[SomeRecipe], partner: np.ndarray | None = None) -> SomeRecipe:
+    def best(
+        self, candidates: Sequence[SomeRecipe], partner: np.ndarray | None = None, gain: float = WORTHWHILE_GAIN
+    ) -> SomeRecipe:
         """Judged alone, or half and half with the held-out forecasts of the `partner` that it will be blended with."""
         if not self._tunes or len(candidates) == 1:
             return candidates[0]
@@ -69,7 +73,7 @@ class Bench:
         ]
         best = 0
         for index, loss in enumerate(losses):
-            best = index if loss < losses[best] * (1 - WORTHWHILE_GAIN) else best
+            best = index if loss < losses[best] * (1 - gain) else best
         return candidates[best]
 
     def forecasts(self, recipe: Recipe) -> np.ndarray:
@@ -100,8 +104,9 @@ def hold_trials(
     for learner in plan.learners if settings.inputs != "photo" else ():
         if learner != "linear":
             begin(learner)
-            partner = entrants["mlp"].forecasts if "mlp" in entrants else None
-            recipe = bench.best(recipes(learner, attributes, target, ridge, settings.seed), partner)
+            partner = [*entrants.values()][-1].forecasts if len(plan.learners) > 1 else None
+            gain = WORTH_MORE_TREES if learner == "trees" else WORTHWHILE_GAIN
+            recipe = bench.best(recipes(learner, attributes, target, ridge, settings.seed), partner, gain)
             entrants[learner] = Entrant(recipe, False, bench.forecasts(recipe))
 
     photo_alone = None
