@@ -2,7 +2,7 @@
 
 python benchmarks/peers.py [SET...]
 
-It reads the data sets and the peers' script from ../shared, and runs the peers in .venv-peers. Allow 40 minutes.
+It reads the data sets and the peers' script from ../shared, and runs the peers in .venv-peers. Allow 20 minutes.
 """
 
 import json
@@ -17,12 +17,12 @@ ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 PAGE = ROOT / "docs" / "benchmarks.md"
 
-# Each set's Shelfcast settings, and its peers. AutoGluon does not finish `listings` in twice its ten minutes.
+# Each set's Shelfcast settings, and its peers. AutoGluon is left out on text, where it runs to its limit or past it.
 CONTESTS = {
     "listings": ([{}, {"time_limit": 20}], ["constant", "ridge", "gru", "sparse_mlp"]),
     "houses": ([{}, {"method": "mlp"}], ["constant", "ridge", "catboost", "autogluon"]),
     "apparel": ([{}, {"inputs": "tabular"}, {"inputs": "photo"}], ["constant", "ridge", "catboost", "autogluon"]),
-    "reviews": ([{}], ["constant", "ridge", "autogluon"]),
+    "reviews": ([{}], ["constant", "ridge"]),
 }
 COLUMNS = {
     "Inside range": ("inside", ".1%"),

@@ -87,6 +87,16 @@ def test_the_card_judges_flops_and_hits_apart(trained):
         assert all(abs(part["predicted"] - part["observed"]) < 0.08 for part in found["calibration"])
 
 
+def test_expected_adds_up_when_only_slow_sellers_surprise(shelfcast, tmp_path):
+    random = np.random.default_rng(0)
+    level = random.uniform(0, 4, 8000)
+    units = np.minimum(np.exp(level + random.exponential(1, len(level))), random.uniform(150, 250, len(level)))
+    rows = pd.DataFrame({"appeal": level, "target": units.round()})
+    past, new = rows[:4000], rows[4000:]
+    answers = train(shelfcast, tmp_path, past, task="sell_through").model.score(new)
+    assert answers["expected"].sum() == pytest.approx(new["target"].sum(), rel=0.05)
+
+
 def test_the_service_level_sets_the_buy(shelfcast, tmp_path):
     new, demand = launches(4000, 1)
     answers = train(shelfcast, tmp_path, launches(3000, 0)[0], **SETTINGS, service_level=0.6).model.score(new)

@@ -1,6 +1,7 @@
 """Fits the heads to held-out forecasts, so that ranges and chances mean what they say."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -8,10 +9,12 @@ from scipy import optimize, special
 from sklearn.linear_model import LogisticRegression
 
 from exporter import category, distribution, ratings
+from exporter.compose import head_answers
 from exporter.distribution import NOVELTY, Distribution, Quartiles
 from exporter.features import Features
 from exporter.graph import evaluate_texts, evaluate_whole, spread_rows
 from exporter.ratings import Ratings
+from shelfcast.metrics import HIGH
 from shelfcast.runtime import Prepared
 from trainer.linear import Linear, Ridge
 from trainer.sell_outs import possible_demand
@@ -20,6 +23,7 @@ from trainer.target import Target
 LEAST_SPREAD = 0.005
 NOVELTY_WIDENING = (0.1, 0.5)
 """The least and the presumed rise in the spread's logarithm for a wholly unfamiliar row."""
+TAIL_STRETCHES = (0.4, 0.8, 1.2)
 FEWEST_PEERS = 20
 RATING_ROWS = 30_000
 _DOUBT = Ridge(token_penalty=60, ramp_penalty=100)
@@ -40,7 +44,7 @@ def fit_doubt(features: Features, held: Target, forecasts: np.ndarray) -> tuple[
 def fit_distribution(by_age: Sequence[tuple[Prepared, Target]], least: float, service_level: float) -> Distribution:
     """`by_age` holds signals and their targets with 0, 1, ... weeks known."""
     middle, grid = float(by_age[0][0]["location"].mean()), distribution.levels(service_level)
-    locations, spreads, errors, seen = [], [], [], []
+    locations, spreads, errors, seen, totals = [], [], [], [], []
 
     def terms(signals: distribution.Signals) -> dict:
         found = distribution.evidence(signals, middle)
@@ -54,13 +58,14 @@ def fit_distribution(by_age: Sequence[tuple[Prepared, Target]], least: float, se
         )
         gaps = demand - found["location"] @ location[:, None]
         locations.append(location)
+        totals.append(np.expm1(demand).mean(axis=1).sum())
         spreads.append(_fit_spread(found["spread"], np.sqrt(np.mean(gaps**2, axis=1))))
         seen.append(found["spread"] @ spreads[-1])
         errors.append(_quantiles(gaps / np.exp(seen[-1])[:, None], grid))
     ceiling = float(by_age[0][1].values.max() + np.log(3))
     narrowest, widest = np.quantile(np.concatenate(seen), [0, 0.999])
     spread_range = (float(narrowest), float(widest + NOVELTY_WIDENING[1]))
-    return Distribution(
+    head = Distribution(
         middle,
         np.array(locations),
         np.array(spreads),
@@ -71,6 +76,24 @@ def fit_distribution(by_age: Sequence[tuple[Prepared, Target]], least: float, se
         service_level,
         None,
     )
+    return _adding_up(head, [signals for signals, _ in by_age], totals)
+
+
+def _adding_up(head: Distribution, by_age: Sequence[Prepared], totals: Sequence[float]) -> Distribution:
+    """Stretches the errors above `high` until `expected` adds up to the actual total.
+
+    A slow seller can surprise tenfold and a best seller cannot, so one tail for all would overstate the total.
+    """
+    high = head.errors[:, distribution.levels(head.service_level) == HIGH]
+
+    def stretched(by: np.ndarray | float) -> Distribution:
+        return replace(head, errors=np.where(head.errors > high, high + by * (head.errors - high), head.errors))
+
+    def stretch_for(signals: Prepared, total: float) -> float:
+        reached = [head_answers(stretched(by), signals)["expected"].sum() for by in TAIL_STRETCHES]
+        return float(np.interp(total, reached, TAIL_STRETCHES))
+
+    return stretched(np.array([[stretch_for(*age)] for age in zip(by_age, totals, strict=True)]))
 
 
 def _fit_location(
