@@ -39,9 +39,9 @@ class SalesHistory:
     first_day: date
     last_day: date
     lines: int
-    weekly_lines: tuple[int, ...] = ()
+    weekly_lines: tuple[int, ...]
     """The lines in each of the last nine whole weeks, the latest first."""
-    last_other_day: date | None = None
+    last_other_day: date | None
     """The latest delivery or stock count up to today."""
 
 
@@ -55,8 +55,11 @@ class Labels:
 
 
 def label_columns(model: ModelSettings) -> list[str]:
-    weeks = [f"units_week_{week + 1}" for week in range(model.known_weeks)]
-    return ["launched_on", "units", "available", "sell_through", "sold_out", *weeks]
+    return ["launched_on", "units", "available", "sell_through", "sold_out", *week_columns(model)]
+
+
+def week_columns(model: ModelSettings) -> list[str]:
+    return [f"units_week_{week + 1}" for week in range(model.known_weeks)]
 
 
 def day_number(day: date | None) -> int:

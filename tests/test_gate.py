@@ -174,11 +174,24 @@ def test_with_few_shared_rows_the_card_says_what_decided(shelfcast, shop):
     assert "the baseline and the data checks decided" in " ".join(gate.notes)
 
 
-def test_giving_up_a_broken_column_ends_its_hold(shelfcast, shop):
-    shop.load(catalog=CATALOG.assign(weight=None))
-    shop.configure(PRICE.replace('["launched_on"]', '["launched_on", "weight"]'))
+@pytest.mark.parametrize("name", ["details", "details.brand", "brand"])
+def test_giving_up_a_broken_input_ends_its_hold(shelfcast, tmp_path, name):
+    details = '{"brand": "' + CATALOG["brand"] + '"}'
+    catalog = CATALOG.drop(columns="brand").assign(details=details)
+    shop = Shop(tmp_path).configure(PRICE).load(catalog=catalog)
+    assert shelfcast("train", cwd=shop.folder).status == 0
+
+    shop.load(catalog=catalog.assign(details=details.where(CATALOG.index < 40)))
+    shop.configure(PRICE.replace('["launched_on"]', f'["launched_on", "{name}"]'))
     shelfcast("train", cwd=shop.folder)
-    assert shop.card(version=shop.versions()[-1]).gate.data_faults == ()
+    assert shop.card(version=shop.versions()[1]).gate.data_faults == ()
+
+
+def test_a_corrected_buy_is_new_data(shelfcast, tmp_path):
+    shop = Shop(tmp_path).configure(DEMAND.replace("weeks = 2", 'weeks = 2\nbuy = "planned"')).load(sales=SALES)
+    for planned in (50, 80):
+        assert shelfcast("train", cwd=shop.load(catalog=CATALOG.assign(planned=planned)).folder).status == 0
+    assert len(shop.versions("demand")) == 2
 
 
 def test_a_new_target_is_not_judged_by_the_old_one(shelfcast, shop):

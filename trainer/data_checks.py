@@ -15,6 +15,8 @@ from shelfcast.profile import ColumnProfile, Profile, SalesProfile
 from shelfcast.settings import ModelSettings, Sales
 from shelfcast.values import CellError
 from trainer.gate import Champion
+from trainer.giveaways import rank_correlation
+from trainer.leak_suspects import spellings
 from trainer.profiling import read_cells, survey_rows
 
 ROWS_LEFT = 0.7
@@ -44,7 +46,7 @@ def find_faults(dataset: Dataset, champion: Champion, feed: Sales | None, today:
 
 
 def _still_wanted(used: Input, settings: ModelSettings) -> bool:
-    ignored = any(f"{used.label}.".startswith(f"{name}.") for name in settings.ignore)
+    ignored = spellings(used.column, used.key) & set(settings.ignore)
     return not ignored and settings.inputs in ("all", "photo" if used.kind == "photo" else "tabular")
 
 
@@ -178,7 +180,7 @@ def _labels_shuffled(label: str, now: np.ndarray, before: np.ndarray) -> str | N
         return None
     if np.ptp(now) == 0:
         return f'"{label}" now has the same value in every row.'
-    agreement = np.corrcoef(pd.Series(now).rank(), pd.Series(before).rank())[0, 1]
+    agreement = rank_correlation(now, before)
     if agreement >= LABELS_IN_ORDER:
         return None
     return (

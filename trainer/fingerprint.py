@@ -11,6 +11,7 @@ import pandas as pd
 
 from shelfcast import photos, values
 from shelfcast.dataset import Dataset
+from shelfcast.labels import week_columns
 from shelfcast.manifest import Input
 from trainer.profiling import hash_rows
 
@@ -28,11 +29,10 @@ def fingerprint(dataset: Dataset, inputs: Sequence[Input], row_hashes: np.ndarra
 
 
 def _beside_inputs(dataset: Dataset) -> Iterator[pd.Series]:
-    for aligned in (dataset.ids, dataset.sold_out, dataset.times, dataset.groups):
+    for aligned in (dataset.ids, dataset.sold_out, dataset.bought, dataset.times, dataset.groups):
         if aligned is not None:
             yield pd.Series(aligned)
-    weeks = (f"units_week_{week + 1}" for week in range(dataset.settings.known_weeks))
-    for column in (dataset.settings.compare_within, *weeks):
+    for column in (dataset.settings.compare_within, *week_columns(dataset.settings)):
         if column in dataset.rows:
             yield pd.Series(values.texts(dataset.rows[column]), dtype="str")
 
