@@ -118,6 +118,23 @@ def test_order_lines_alone_give_a_catalog(sqlite_url, init, labels):
     assert_units(labels("item"), expected)
 
 
+@pytest.mark.parametrize(
+    "column, kept, void",
+    [
+        ("is_cancelled", "N", "Y"),
+        ("Cancelled", None, "yes"),
+        ("cancelled_at", "", "2023-05-01"),
+        ("Financial Status", "paid", "voided"),
+    ],
+)
+def test_cancelled_lines_are_left_out_however_they_are_marked(database_url, init, labels, column, kept, void):
+    products, sales, expected = plain_shop()
+    lines = pd.concat([sales.assign(**{column: mark}) for mark in (kept, void)]).sort_index()
+    load(database_url, products=products, sales=lines)
+    init(database_url)
+    assert_units(labels("code"), expected)
+
+
 def test_a_line_without_a_quantity_is_one_unit(sqlite_url, init, labels):
     products, sales, expected = plain_shop()
     load(sqlite_url, articles=products, transactions=sales.loc[sales.index.repeat(sales["units"]), ["item", "sold_at"]])

@@ -105,14 +105,23 @@ def _not_cancelled(orders: Alias) -> list[str]:
             conditions.append(f"{orders[column]} IS NOT TRUE")
         elif cells.dtype.kind in "iu" and not table.is_time(column):
             conditions.append(f"COALESCE({orders[column]}, 0) = 0")
-        elif (cells.isna().all() or table.is_time(column)) and cells.isna().any():
-            conditions.append(f"{orders[column]} IS NULL")
+        elif cells.isna().all() or table.is_time(column):
+            if (cells == "").any():  # as SQLite's own CSV import leaves an empty cell
+                conditions.append(f"COALESCE({orders[column]}, '') = ''")
+            elif cells.isna().any():
+                conditions.append(f"{orders[column]} IS NULL")
+        else:
+            conditions += _none_of(orders, column, f"{called.YES}|{called.CANCELLED_STATUS}")
     for column in table.named(called.STATUS):
-        states = sorted(table.codes(column))
-        if void := [state.replace("'", "''") for state in states if is_named(state, called.CANCELLED_STATUS)]:
-            listed = ", ".join(f"'{state}'" for state in void)
-            conditions.append(f"({orders[column]} IS NULL OR {orders[column]} NOT IN ({listed}))")
+        conditions += _none_of(orders, column, called.CANCELLED_STATUS)
     return conditions
+
+
+def _none_of(orders: Alias, column: str, pattern: str) -> list[str]:
+    """The condition that leaves out the column's values that fit the pattern, if it has any."""
+    void = [state.replace("'", "''") for state in sorted(orders.table.codes(column)) if is_named(state, pattern)]
+    listed = ", ".join(f"'{state}'" for state in void)
+    return [f"({orders[column]} IS NULL OR {orders[column]} NOT IN ({listed}))"] if void else []
 
 
 def _dated_by(lines: Lines) -> str:

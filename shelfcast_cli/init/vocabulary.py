@@ -60,5 +60,6 @@ DELIVERED = (rf"(date_)?(received|receipt|deliver(ed|y)|arriv(ed|al)){_WHEN}", r
 COUNTED = (ANY_TIME, rf"(updated|modified){_WHEN}")
 TIME_AS_NUMBER = r".*(date|day|time|timestamp|_at|_on)|date_(key|id)"
 CANCELLED = rf"(is_)?(test|cancell?ed|void(ed)?){_WHEN}"
-STATUS = r"(order_)?(status|state)"
+YES = r"y|yes|t|true|x|1"
+STATUS = r"(order_|financial_|payment_)?(status|state)"
 CANCELLED_STATUS = r"(wc_)?(cancell?ed|void(ed)?|failed)"
