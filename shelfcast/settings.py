@@ -143,6 +143,8 @@ def read_settings(path: Path) -> Settings:
         raise InputError(f"{path} does not exist. Write it with `shelfcast init`, or name one with --config.") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    if "folder" in fields:
+        raise InputError(f'{path}: folder is not a setting. Did you mean "store", or "folder" under [report]?')
     for key in ("database", "results_database"):
         if url := os.environ.get(f"SHELFCAST_{key.upper()}"):
             fields[key] = url

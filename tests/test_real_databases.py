@@ -314,8 +314,10 @@ def test_a_wrong_setting_gets_one_line(sqlite_url, configure, refusal, model, ex
     assert words in refusal("train")
 
 
-def test_missing_settings_and_a_wrong_model_name_get_one_line(sqlite_url, configure, refusal):
+def test_missing_settings_and_a_wrong_model_name_get_one_line(sqlite_url, configure, refusal, tmp_path):
     assert "shelfcast init" in refusal("train")
     assert "--database" in refusal("init")
+    (tmp_path / "shelfcast.toml").write_text('folder = "reports"')
+    assert "folder is not a setting" in refusal("train")
     configure(sqlite_url, table="catalog")
     assert 'Did you mean "price"?' in refusal("train", "prize")
