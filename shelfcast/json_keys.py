@@ -11,7 +11,7 @@ import orjson
 import pandas as pd
 import pyarrow as pa
 
-from shelfcast.values import CellError, text_array, texts
+from shelfcast.values import CellError, text_array, text_of, texts
 
 MAX_DEPTH = 64
 
@@ -49,6 +49,15 @@ def json_text(value: Any) -> str:
     """An object or a list as compact JSON, with what numpy, Arrow and database drivers put inside it."""
     options = orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY
     return orjson.dumps(value, default=_plain, option=options).decode()
+
+
+def cell_text(value: Any) -> str | None:
+    """A value as a table stores it in text: objects as JSON, and a list of plain values as a model reads it."""
+    if isinstance(value, dict) or (isinstance(value, list) and any(isinstance(part, dict | list) for part in value)):
+        return json_text(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return None if value is None else text_of(value)
 
 
 def _plain(value: Any) -> Any:

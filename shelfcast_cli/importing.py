@@ -20,6 +20,7 @@ from shelfcast.files import Hints, Kind, blaming, open_file, typed_batches
 from shelfcast.names import match_columns
 from shelfcast_cli.shop_database import EMBEDDED, describe_table, open_database
 
+NUMERIC = sql.Integer | sql.Float | sql.Numeric | sql.Boolean
 TYPE_WORDS = {"b": "true or false", "i": "whole numbers", "u": "whole numbers", "f": "numbers", "M": "dates"}
 
 
@@ -54,14 +55,16 @@ def _declared_types(engine: Engine, table: str) -> dict[str, sql.TypeEngine]:
 def _kind(declared: sql.TypeEngine | None) -> Kind:
     if isinstance(declared, sql.String | sql.JSON):
         return "text"
-    return "date" if isinstance(declared, sql.Date | sql.DateTime) else "any"
+    if isinstance(declared, sql.Date | sql.DateTime):
+        return "date"
+    return "numeric" if isinstance(declared, NUMERIC) else "any"
 
 
 def _fitted(path: Path, batch: pd.DataFrame, types: dict[str, sql.TypeEngine | None]) -> pd.DataFrame:
     """Refuse text for a column of numbers. SQLite would take it as it is, and any database would make 7 of "007"."""
     for column, declared in types.items():
-        numeric = isinstance(declared, sql.Integer | sql.Float | sql.Numeric | sql.Boolean)
-        if numeric and isinstance(batch[column].dtype, pd.StringDtype) and batch[column].notna().any():
+        cells = batch[column]
+        if isinstance(declared, NUMERIC) and isinstance(cells.dtype, pd.StringDtype) and cells.notna().any():
             raise InputError(
                 f'{path}: column "{column}" holds text or codes with leading zeros, where the table has numbers. '
                 "Correct it, or import all the rows as one file with --replace."

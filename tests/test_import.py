@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shelfcast.database import connect
-from shelfcast.files import delimited, read_file, write_file
+from shelfcast.files import Hints, delimited, open_file, typed_batches, write_file
 
 CLEAN = """sku,name,price,stock,launched_on
 00123,Café mug,12.5,1200,2024-01-05
@@ -63,6 +63,11 @@ def stored(tmp_path):
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(delimited, "BATCH_BYTES", 40)
+
+
+def read_file(path):
+    table = open_file(path)
+    return typed_batches(table, dict.fromkeys(table.columns, "any"), Hints())
 
 
 def write_workbook(path, **sheets):
@@ -128,6 +133,9 @@ def test_every_form_gives_the_clean_rows(load, stored, small_blocks, form):
         ("units_to_date", ["45296"], [45296]),
         ("amount", ["−1.5", "１２", "1e3", "1,23,456.5", "2'000"], [-1.5, 12.0, 1000.0, 123456.5, 2000.0]),
         ("amount", ["USD 5", "7.25 USD"], [5.0, 7.25]),
+        ("amount", ["12,-", "1.200,– €", "-3,--", "9,95", "4,50-"], [12.0, 1200.0, -3.0, 9.95, -4.5]),
+        ("amount", ["CHF 12.–", "CHF 1'200.—"], [12.0, 1200.0]),
+        ("amount", ["-$5", "$-5", "($5)", "5$-"], [-5] * 4),
         ("weight", ["1.234", "2.500"], [1.234, 2.5]),
         ("active", ["TRUE", "false"], [1, 0]),
         ("item", ["9007199254740993", ""], [9007199254740993, None]),
@@ -136,6 +144,8 @@ def test_every_form_gives_the_clean_rows(load, stored, small_blocks, form):
         ("item", ["123", "0123"], None),
         ("item", ["12345678901234567890", "1"], None),
         ("item", ["0x1F", "31"], None),
+        ("amount", ["12€50", "1€500"], None),
+        ("amount", ["50¢", "1.20"], None),
         ("mobile", ["+447700900123"], None),
         ("sku", ["1.10", "1.1"], None),
         ("sku", ["12E3", "14"], None),
@@ -154,6 +164,12 @@ def test_a_column_becomes_what_all_its_cells_are(load, stored, name, cells, expe
 def test_the_last_rows_decide_how_the_first_are_read(load, stored, small_blocks):
     load("item;sold;price;size\n" + "1;01/02/2024;1.234;38\n" * 30 + "01;02/13/2024;1,5;XL\n")
     assert stored()[0] == ("1", "2024-01-02", 1234.0, "38")
+
+
+@pytest.mark.parametrize(("options", "meaning"), [((), "2024-02-01"), (("--month-first",), "2024-01-02")])
+def test_a_date_with_points_has_its_day_first_unless_an_option_says_otherwise(load, stored, options, meaning):
+    load("name,day\nMug,01.02.2024\n", *options)
+    assert stored("day") == [(meaning,)]
 
 
 def test_one_column_settles_another(load, stored):
@@ -202,6 +218,7 @@ BROKEN = {
     "limit of 2,000": ("t.csv", ",".join(f"c{at}" for at in range(2_001))),
     "limit of 1,000,000 bytes": ("t.csv", "sku,name\na," + "x" * 1_000_001),
     "line 2 is not JSON": ("t.jsonl", '{"a": 1}\n{"a": \n'),
+    'line 2 has a number in "id" too long': ("t.jsonl", '{"id": 1}\n{"id": 12345678901234567890123}\n'),
     "line 1 is not a JSON object": ("t.jsonl", '[{"a": 1}]\n'),
     "cannot be read as Parquet": ("t.parquet", CLEAN),
     "cannot be read as a workbook": ("t.xlsx", CLEAN),
@@ -237,6 +254,13 @@ def test_replace_and_append_on_each_database(load, database_url, tmp_path):
     assert len(rows()) == 4
     assert load(GERMAN, "--replace", env=env).status == 0
     assert rows() == ROWS
+
+
+def test_a_column_of_numbers_takes_no_dates_whatever_its_name(load, stored):
+    load("name,day\nMug,3\n")
+    assert load("name,day\nCup,20240131\n", "--append").status == 0
+    assert load("name,day\nJug,2024-01-31\n", "--append").status == 2
+    assert stored("day") == [(3,), (20240131,)]
 
 
 def test_a_workbook_with_a_title_and_a_page_of_notes(load, stored, tmp_path):
@@ -298,6 +322,11 @@ def test_what_is_written_is_read_back(tmp_path, suffix):
     assert write_file(tmp_path / f"t{suffix}", [frame[:1], frame[1:]]) == 2
     found = pd.concat(read_file(tmp_path / f"t{suffix}"), ignore_index=True)
     pd.testing.assert_frame_equal(found.astype(frame.dtypes), frame, check_exact=True)
+
+
+def test_a_list_of_objects_is_written_as_json(tmp_path):
+    write_file(tmp_path / "t.tsv", [pd.DataFrame({"parts": [[{"cm": 3}]], "tags": [["a", "b"]]})])
+    assert pd.read_csv(tmp_path / "t.tsv", sep="\t").to_numpy().tolist() == [['[{"cm":3}]', "a, b"]]
 
 
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import orjson
@@ -11,7 +12,7 @@ from python_calamine import CalamineWorkbook
 
 import shelfcast as api
 from shelfcast.database import connect
-from shelfcast.files import delimited, read_file, write_file
+from shelfcast.files import delimited, write_file
 
 SETTINGS = """
 database = "sqlite:///shop.db"
@@ -25,6 +26,13 @@ method = "linear"
 columns = { size_code = "category", launched_on = "date" }
 """
 OUTPUTS = ["prediction", "expected", "low", "high"]
+READERS = {
+    ".csv": partial(pd.read_csv, dtype={"sku": str}),
+    ".tsv": partial(pd.read_table, dtype={"sku": str}),
+    ".xlsx": partial(pd.read_excel, dtype={"sku": str}, engine="calamine"),
+    ".jsonl": partial(pd.read_json, dtype={"sku": str}, lines=True),
+    ".parquet": pd.read_parquet,
+}
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +82,7 @@ def score(shelfcast, model, tmp_path):
 
 
 def assert_holds(path, answers):
-    found = pd.concat(read_file(path), ignore_index=True)
+    found = READERS[path.suffix](path)
     assert list(found.columns) == ["sku", *OUTPUTS]
     assert found["sku"].tolist() == answers["sku"].tolist()
     np.testing.assert_allclose(found[OUTPUTS], answers[OUTPUTS], rtol=1e-5)

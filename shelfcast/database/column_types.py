@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
-import orjson
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,10 +11,12 @@ from sqlalchemy import types as sql
 from sqlalchemy.dialects import mysql
 
 from shelfcast.database.connections import MYSQL
+from shelfcast.json_keys import json_text
+from shelfcast.values import TEXT
 
 NULL, BOOLEAN, INTEGER, FLOAT = pa.null(), pa.bool_(), pa.int64(), pa.float64()
 DATE, TIMESTAMP, ZONED = pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC")
-TEXT, BYTES = pa.large_string(), pa.large_binary()
+BYTES = pa.large_binary()
 
 PANDAS_TYPES = {BOOLEAN: pd.BooleanDtype(), INTEGER: pd.Int64Dtype(), DATE: pd.ArrowDtype(DATE)}
 
@@ -130,4 +131,4 @@ def _exact_cast(array: pa.Array, target: pa.DataType) -> pa.Array | None:
 
 
 def _spelled(cell: Any) -> str:
-    return orjson.dumps(cell, default=str).decode() if isinstance(cell, dict | list) else str(cell)
+    return json_text(cell) if isinstance(cell, dict | list) else str(cell)

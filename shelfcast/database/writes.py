@@ -33,7 +33,7 @@ from shelfcast.database.reads import BATCH_ROWS
 from shelfcast.database.sources import table_columns
 from shelfcast.database.table_names import TableName, find_table
 from shelfcast.errors import InputError, suggestion
-from shelfcast.json_keys import json_text
+from shelfcast.json_keys import cell_text
 from shelfcast.values import text_array
 
 IfExists = Literal["fail", "replace", "append"]
@@ -96,9 +96,7 @@ def _storable(series: pd.Series) -> pa.Array:
         array = plain_array(pa.table([pa.array(series, from_pandas=True)], ["cells"])[0].combine_chunks())
         if array is not None:
             return pc.replace_substring(array, "\0", " ") if array.type == TEXT else array
-    # Lists and mixed columns go by the rule for scoring, so that a model learns from what it will be given.
-    spelled = text_array(json_text(cell) if isinstance(cell, dict) else cell for cell in series)
-    return pc.if_else(pa.array(series.isna()), None, spelled)
+    return pc.if_else(pa.array(series.isna()), None, text_array(map(cell_text, series)))
 
 
 def _new_table(connection: Connection, name: TableName, types: dict[str, pa.DataType]) -> Table:

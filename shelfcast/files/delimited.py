@@ -58,7 +58,7 @@ def open_delimited(path: Path) -> FileTable:
 def _encoding(path: Path) -> str:
     with path.open("rb") as file:
         blocks = iter(lambda: file.read(1 << 16) + file.readline(1 << 16), b"")
-        sample = next(filterfalse(bytes.isascii, blocks), b"")
+        sample = next(filterfalse(bytes.isascii, blocks), b"")  # given only ASCII, chardet may name any of them
     if encoding := chardet.detect(sample, include_encodings=ENCODINGS, no_match_encoding="utf-8")["encoding"]:
         return encoding
     raise InputError('it is not plain text. Save it as "CSV UTF-8", or give it the ending of its format.')

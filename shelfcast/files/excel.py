@@ -14,7 +14,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 from shelfcast.errors import InputError, suggestion
 from shelfcast.files.grid import TOP_ROWS, Row, as_columns, find_header, grid_table
 from shelfcast.files.table import BATCH_ROWS, FileTable
-from shelfcast.values import text_of
+from shelfcast.json_keys import cell_text
 
 MAX_UNPACKED_BYTES = 2 << 30
 
@@ -70,6 +70,4 @@ def _rows(sheet: CalamineSheet) -> Iterator[Row]:
 
 
 def _text(cell: Any) -> str:
-    if isinstance(cell, bool):
-        return str(cell).lower()
-    return cell.value if isinstance(cell, CellError) else text_of(cell)
+    return cell.value if isinstance(cell, CellError) else cell_text(cell) or ""

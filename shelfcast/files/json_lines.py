@@ -1,7 +1,7 @@
 """JSON Lines: an object a line. Its values become text, so that they get their types by the same rules as a CSV's."""
 
 import codecs
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -20,8 +20,8 @@ from shelfcast.files.table import (
     require_short_line,
     text_frame,
 )
-from shelfcast.json_keys import json_text
-from shelfcast.values import TEXT, text_of, texts
+from shelfcast.json_keys import cell_text
+from shelfcast.values import TEXT, texts
 
 BATCH_CELLS = 500_000
 
@@ -34,15 +34,6 @@ def open_json_lines(path: Path) -> FileTable:
     if not names:
         raise InputError("it has no rows, so its columns are unknown. Check the export that made it.")
     return FileTable(path, list(names), partial(_batches, path), stored_fractions=set(names))
-
-
-def cell_text(value: Any) -> str | None:
-    """A nested value as a database would hold it: objects as JSON, and a list of plain values as a model reads it."""
-    if isinstance(value, dict) or (isinstance(value, list) and any(isinstance(part, dict | list) for part in value)):
-        return json_text(value)
-    if isinstance(value, bool):
-        return str(value).lower()
-    return None if value is None else text_of(value)
 
 
 def _records(path: Path) -> Iterator[tuple[int, dict[str, Any], int]]:
@@ -78,11 +69,20 @@ def _batches(path: Path, wanted: Sequence[str]) -> Iterator[pd.DataFrame]:
 def _frame(records: dict[int, dict[str, Any]], wanted: Sequence[str]) -> pd.DataFrame:
     columns = {}
     for name in wanted:
+        values = [record.get(name) for record in records.values()]
+        _require_exact(name, records, values)
         try:
-            columns[name] = _column([record.get(name) for record in records.values()])
+            columns[name] = _column(values)
         except orjson.JSONEncodeError:
             raise InputError(f'"{name}" is nested too deeply to store. Flatten it.') from None
     return text_frame(columns, list(records))
+
+
+def _require_exact(name: str, lines: Iterable[int], values: list[Any]) -> None:
+    """orjson rounds an integer past 64 bits to a float, which would make one id of several."""
+    for line, value in zip(lines, values, strict=True) if float in map(type, values) else ():
+        if type(value) is float and abs(value) >= 2**63:
+            raise InputError(f'line {line} has a number in "{name}" too long to keep its digits. Put it in quotes.')
 
 
 def _column(values: list[Any]) -> pa.Array:

@@ -11,8 +11,8 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
 from shelfcast.errors import InputError
-from shelfcast.files.json_lines import cell_text
 from shelfcast.files.table import BATCH_BYTES, BATCH_ROWS, FileTable
+from shelfcast.json_keys import cell_text
 from shelfcast.values import TEXT
 
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")

@@ -15,13 +15,6 @@ DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 JSON_LINES = (".jsonl", ".ndjson", ".json")
-NO_HINTS = Hints()
-
-
-def read_file(path: Path, sheet: str | None = None, hints: Hints = NO_HINTS) -> Iterator[pd.DataFrame]:
-    """Every column in the type that fits it, in at least one batch."""
-    table = open_file(path, sheet)
-    return typed_batches(table, dict.fromkeys(table.columns, "any"), hints)
 
 
 def open_file(path: Path, sheet: str | None = None) -> FileTable:
@@ -53,7 +46,7 @@ def open_file(path: Path, sheet: str | None = None) -> FileTable:
         raise InputError("its ending names no format that is read. Use .csv, .tsv, .xlsx, .parquet or .jsonl.")
 
 
-def typed_batches(table: FileTable, kinds: Mapping[str, Kind], hints: Hints = NO_HINTS) -> Iterator[pd.DataFrame]:
+def typed_batches(table: FileTable, kinds: Mapping[str, Kind], hints: Hints) -> Iterator[pd.DataFrame]:
     """The named columns as their kinds, in at least one batch. The index holds the file's row numbers."""
     with blaming(table.path):
         readings = _settle(table, {name: kind for name, kind in kinds.items() if _is_spelled(table, name, kind)}, hints)

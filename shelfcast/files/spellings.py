@@ -17,20 +17,20 @@ DAY, MOMENT, ZONED = pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC")
 TRUTH = pa.bool_()
 
 POINT, COMMA = "--decimal-point", "--decimal-comma"
-NUMBER_OPTIONS: dict[bool | None, str] = {False: POINT, True: COMMA}
-DATE_OPTIONS: dict[bool | None, str] = {True: "--day-first", False: "--month-first"}
+DATE_OPTIONS = {True: "--day-first", False: "--month-first"}
 
 LONGEST = 60
 """No number or date takes more characters."""
 HOPELESS = 20
 """After so many different misfits, a spelling is not tried on the rest of a column."""
 
-_SIGNS = "$¢£¤¥฿֏؋৳៛\u20a0-\u20c0元円"
+_SIGNS = "$£¤¥฿֏؋৳៛\u20a0-\u20c0元円"
 _CODES = "USD|EUR|GBP|JPY|CNY|INR|CAD|AUD|NZD|CHF|SEK|NOK|DKK|PLN|CZK|HUF|TRY|BRL|MXN|ZAR|SGD|HKD|KRW|AED"
 CURRENCY = re.compile(
     rf"(?:US|CA|AU|NZ|HK|MX|[ACRS])?\$|[{_SIGNS}]|^(?:{_CODES})(?=\s)|(?:{_CODES}|kr\.?|zł|Kč)$", re.MULTILINE
 )
 _TYPOGRAPHY = str.maketrans("−–－．，’\u00a0\u202f\u2009", "---.,'   ")
+_NO_CENTS = re.compile(r"(?<=\d)([.,])(?:--?|—)$")  # "12,-" is twelve, and its dash no minus
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _MONTH = {name[:length]: number for number, name in enumerate(_MONTHS, 1) for length in (3, 4, len(name))}
 _DATE = re.compile(r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(\w+?)([-/. ]) ?(\w+?)(?:[-/. ]|[,.] )(\d{1,4})")
@@ -49,7 +49,8 @@ class Hints:
 
     @property
     def options(self) -> set[str]:
-        return {DATE_OPTIONS.get(self.day_first, ""), NUMBER_OPTIONS.get(self.decimal_comma, "")} - {""}
+        dates = set() if self.day_first is None else {DATE_OPTIONS[self.day_first]}
+        return dates if self.decimal_comma is None else {*dates, COMMA if self.decimal_comma else POINT}
 
 
 @dataclass(frozen=True)
@@ -104,8 +105,10 @@ def number_spellings(hints: Hints, stored_as_numbers: bool) -> list[Spelling]:
 
 def date_spellings(hints: Hints, expected: bool) -> list[Spelling]:
     """Only where a date is `expected` do bare numbers and two-digit years count: else they are sizes or codes."""
+    # The marks between which the day comes first. Unless the user says so, points never follow the month.
+    day_marks = {True: "-/.", False: "." if hints.day_first is None else ""}
     return [
-        Spelling("date", option, (DAY, MOMENT, ZONED), partial(_moment, bool(day_first), expected))
+        Spelling("date", option, (DAY, MOMENT, ZONED), partial(_moment, day_marks[day_first], expected))
         for day_first, option in DATE_OPTIONS.items()
         if hints.day_first in (None, day_first)
     ]
@@ -131,7 +134,10 @@ def _grouped(point: str, marks: str) -> str:
 
 
 def _number(pattern: str, text: str) -> int | float:
-    text = CURRENCY.sub("", text.translate(_TYPOGRAPHY), count=1).strip()
+    before, *after = CURRENCY.split(text.translate(_TYPOGRAPHY), maxsplit=1)
+    if after and re.search(r"\d", before) and re.search(r"\d", after[0]):  # "12€50" is not 1250
+        raise ValueError(text)
+    text = _NO_CENTS.sub(r"\g<1>00", "".join((before, *after)).strip())
     negative = text.startswith("-") or text.endswith("-") or text[:1] + text[-1:] == "()"
     if negative or text.startswith("+"):
         text = (text[1:-1] if text[0] == "(" else text[1:] if text[0] in "+-" else text[:-1]).strip()
@@ -144,16 +150,16 @@ def _number(pattern: str, text: str) -> int | float:
     return float(f"{digits}.{match['decimals'] or 0}{match['exponent'] or ''}")
 
 
-def _moment(day_first: bool, expected: bool, text: str) -> date:
+def _moment(day_marks: str, expected: bool, text: str) -> date:
     text = " ".join(text.lower().split())
     if expected and re.fullmatch(r"\d+([.,]\d+)?", text):
         return _counted(Decimal(text.replace(",", ".")))
     if not (clock := _CLOCK.search(text)):
-        return _day(day_first, expected, text)
+        return _day(day_marks, expected, text)
     hour, minute, second, fraction, half, zone = clock.groups("")
     if half:
         hour = str(int(hour) % 12 + 12 * (half == "pm"))
-    day = _day(day_first, True, text[: clock.start()])
+    day = _day(day_marks, True, text[: clock.start()])
     zone = "Z" if zone.isalpha() else zone
     return datetime.fromisoformat(f"{day}T{hour:0>2}:{minute}:{second or '00'}.{fraction or 0}{zone}")
 
@@ -173,7 +179,7 @@ def _counted(number: Decimal) -> date:
 
 
 @lru_cache(maxsize=4096)
-def _day(day_first: bool, short_years: bool, text: str) -> date:
+def _day(day_marks: str, short_years: bool, text: str) -> date:
     if not (match := _DATE.fullmatch(text)):
         raise ValueError(text)
     first, mark, second, last = match.groups()
@@ -182,8 +188,7 @@ def _day(day_first: bool, short_years: bool, text: str) -> date:
     named = first in _MONTH or second in _MONTH
     if not (len(last) == 4 or (len(last) == 2 and (short_years or named))) or (mark == " " and not named):
         raise ValueError(text)
-    # Nobody puts the month first with points between the parts.
-    day_leads = second in _MONTH if named else day_first or mark == "."
+    day_leads = second in _MONTH if named else mark in day_marks
     day, month = (first, second) if day_leads else (second, first)
     year = int(last) + (0 if len(last) == 4 else 2000 if int(last) < 70 else 1900)
     return date(year, _MONTH.get(month) or int(month), int(re.sub("(st|nd|rd|th)$", "", day)))

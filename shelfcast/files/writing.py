@@ -19,8 +19,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shelfcast.errors import InputError, ShelfcastError
-from shelfcast.json_keys import json_text
-from shelfcast.values import TEXT, text_of, utf8_bytes
+from shelfcast.json_keys import cell_text, json_text
+from shelfcast.values import TEXT, utf8_bytes
 
 SHEET_ROWS = 1_048_576
 SHEET_CELL_LETTERS = 32_767
@@ -85,8 +85,7 @@ def _array(column: pd.Series) -> pa.Array:
             return array.dictionary_decode()
         if not (pa.types.is_nested(array.type) or isinstance(array.type, pa.BaseExtensionType)):
             return array.cast(TEXT) if array.type in (pa.null(), pa.string()) else array
-    spelled = [json_text(cell) if isinstance(cell, dict) else text_of(cell) for cell in column]
-    return pa.array([cell or None for cell in spelled], TEXT)
+    return pa.array([cell_text(cell) or None for cell in column], TEXT)
 
 
 def _without_bytes(array: pa.ChunkedArray) -> pa.Array:
