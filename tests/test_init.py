@@ -220,6 +220,13 @@ def test_no_password_is_written_or_shown(postgres_url, shelfcast, tmp_path, logi
     assert "SHELFCAST_DATABASE" in result.out
 
 
+def test_an_environment_that_will_override_the_settings_is_pointed_out(sqlite_url, shelfcast, tmp_path):
+    load(sqlite_url, products=plain_shop()[0])
+    for url, warned in ((sqlite_url, False), ("sqlite:///other.db", True)):
+        result = shelfcast("init", "--database", sqlite_url, "--replace", cwd=tmp_path, env={"SHELFCAST_DATABASE": url})
+        assert (result.status, "SHELFCAST_DATABASE" in result.err) == (0, warned)
+
+
 def test_a_sqlite_path_is_rewritten_for_the_folder_of_the_settings(sqlite_url, shelfcast, tmp_path):
     load(sqlite_url, products=plain_shop()[0])
     config = Path("etc") / "shop.toml"

@@ -1,5 +1,6 @@
 """`shelfcast init`: look at a database, try out what was guessed, and write it down as settings."""
 
+import logging
 import os
 import textwrap
 import tomllib
@@ -39,6 +40,8 @@ REPORT = """
 # currency = "USD"
 """
 
+log = logging.getLogger(__name__)
+
 
 def write_settings(config: Path, database: str | None, overwrite: bool) -> None:
     if config.exists() and not overwrite and not _names_only_a_database(config):
@@ -65,7 +68,10 @@ def write_settings(config: Path, database: str | None, overwrite: bool) -> None:
     harmless = {option: value for option, value in url.query.items() if option in HARMLESS_OPTIONS}
     public_url = URL.create(url.drivername, url.username, None, url.host, url.port, url.database, harmless)
     config.write_text(_heading(public_url, public_url != url) + "".join(map(_written, sections)) + REPORT, "utf-8")
-    _tell(config, sections, needs_secret=public_url != url and not os.environ.get("SHELFCAST_DATABASE"))
+    override = os.environ.get("SHELFCAST_DATABASE")
+    _tell(config, sections, needs_secret=public_url != url and not override)
+    if override and database and override != database:
+        log.warning("SHELFCAST_DATABASE is set, and other commands will use it instead of --database. Check it.")
 
 
 def _names_only_a_database(config: Path) -> bool:
