@@ -11,12 +11,13 @@ from shelfcast import explain
 from shelfcast.manifest import InputKind
 from shelfcast.model import Model
 
+LOOKALIKES = 3
 LATEST_PRODUCTS = 10_000
 WEIGHED_ROWS = 200
 COMPARED_INPUTS = 8
 
 
-def most_similar(model: Model, new: dict[str, Any], past: dict[str, Any], count: int = 3) -> list[np.ndarray]:
+def most_similar(model: Model, new: dict[str, Any], past: dict[str, Any]) -> list[np.ndarray]:
     """For each new product, the positions of its nearest past ones. Both come as the model prepares them."""
     sample = {name: values[:WEIGHED_ROWS] for name, values in new.items()}
     sway = explain.effects(model, sample).abs().mean()
@@ -27,7 +28,7 @@ def most_similar(model: Model, new: dict[str, Any], past: dict[str, Any], count:
         # A trait that moves no forecast still makes two products alike to a buyer.
         weight = sway[source.label] + sway.mean() + 1e-3
         likeness += np.float32(weight) * _likeness(source.kind, new[source.name], past[source.name])
-    nearest = np.argpartition(-likeness, min(count, likeness.shape[1]) - 1, axis=1)[:, :count]
+    nearest = np.argpartition(-likeness, min(LOOKALIKES, likeness.shape[1]) - 1, axis=1)[:, :LOOKALIKES]
     ranked = (row[np.argsort(-alike[row], kind="stable")] for row, alike in zip(nearest, likeness, strict=True))
     return [row[alike[row] > 0] for row, alike in zip(ranked, likeness, strict=True)]
 

@@ -51,6 +51,13 @@ class Dataset:
         """With labels from sales, the candidate that holds the launch date."""
         return _time_column(self.settings) if self.settings.labels_from_sales else None
 
+    @property
+    def unlaunched(self) -> np.ndarray:
+        """Which of the products have not launched. With a ready target, those that have none."""
+        if self.trading is None:
+            return np.isnan(numbers(self.products[self.settings.target]))
+        return (self.trading["stage"] == Stage.UNLAUNCHED).to_numpy()
+
 
 def read_dataset(settings: Settings, name: str, today: date | None = None) -> Dataset:
     model, place = settings.model(name), f"models.{name}"

@@ -6,7 +6,7 @@ A blank input answers as the average product does, so the difference is what tha
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,22 +14,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shelfcast.manifest import Manifest, Task
+from shelfcast.model import Model
 from shelfcast.runtime import take_rows
 
-if TYPE_CHECKING:
-    from shelfcast.model import Model
-
+DRIVERS = 3
 SALES_SO_FAR = "sales so far"
 SMALLEST = {"price": 0.01, "sell_through": 0.5}
 """An answer may be 0, which has no percentages."""
 
 
-def drivers(model: "Model", frame: pd.DataFrame, photo_folder: Path, top: int = 3) -> pd.DataFrame:
+def drivers(model: Model, frame: pd.DataFrame, photo_folder: Path) -> pd.DataFrame:
     """Each row's strongest effects in words, such as "brand: +18%", as the columns `driver_1`, `driver_2`..."""
-    return strongest(effects(model, model.prepare(frame, photo_folder)), model.manifest.task, top).set_axis(frame.index)
+    return strongest(effects(model, model.prepare(frame, photo_folder)), model.manifest.task).set_axis(frame.index)
 
 
-def effects(model: "Model", prepared: dict[str, Any]) -> pd.DataFrame:
+def effects(model: Model, prepared: dict[str, Any]) -> pd.DataFrame:
     """What each driver adds to each row's answer: the log of a ratio, or stars for a rating."""
     whole = _level(model, prepared)
     added = {}
@@ -42,10 +41,10 @@ def effects(model: "Model", prepared: dict[str, Any]) -> pd.DataFrame:
     return pd.DataFrame(added, index=range(len(whole)))
 
 
-def strongest(added: pd.DataFrame, task: Task, top: int = 3) -> pd.DataFrame:
+def strongest(added: pd.DataFrame, task: Task) -> pd.DataFrame:
     """Words for each row's largest effects. One that would round to nothing is left out."""
     sizes = added.to_numpy(dtype=float)
-    order = np.argsort(-np.abs(sizes), axis=1, kind="stable")[:, :top]
+    order = np.argsort(-np.abs(sizes), axis=1, kind="stable")[:, :DRIVERS]
     names = added.columns.to_numpy()[order]
     sizes = np.take_along_axis(sizes, order, axis=1)
     if task == "rating":
@@ -56,7 +55,7 @@ def strongest(added: pd.DataFrame, task: Task, top: int = 3) -> pd.DataFrame:
         place: [pattern.format(name, size) if size else None for name, size in zip(*column, strict=True)]
         for place, column in enumerate(zip(names.T, shown.T, strict=True))
     }
-    table = pd.DataFrame(words, index=added.index, columns=range(top), dtype="str")
+    table = pd.DataFrame(words, index=added.index, columns=range(DRIVERS), dtype="str")
     return table.rename(columns=lambda place: f"driver_{place + 1}")
 
 
@@ -82,7 +81,7 @@ def present(values: Any) -> np.ndarray:
     return ~np.isnan(values if values.ndim == 1 else values[:, 0])
 
 
-def _level(model: "Model", prepared: dict[str, Any]) -> np.ndarray:
+def _level(model: Model, prepared: dict[str, Any]) -> np.ndarray:
     """The answer on the scale where effects add up.
 
     Prices and demand go by the typical answer: a blank widens the range, and that alone would raise their mean.

@@ -1,6 +1,6 @@
 """Keeping each product's last forecast from before its launch, and settling it when its window has ended."""
 
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -36,12 +36,12 @@ def update_launch_forecasts(
 
 
 def _launch_days(dataset: Dataset) -> np.ndarray:
-    column = "launched_on" if dataset.settings.labels_from_sales else dataset.settings.time
+    column = dataset.launch_column or dataset.settings.time
     days = values.days(dataset.products[column]) if column else np.full(len(dataset.products), np.nan)
     return pd.to_datetime(days, unit="D").to_numpy()
 
 
 def _last_known_day(dataset: Dataset, now: datetime) -> np.datetime64:
     """Of a launch after this day nothing is known, so tonight's forecast is still one from before it."""
-    last_sale: date = dataset.sales.last_day if dataset.sales else now.date()
+    last_sale = dataset.sales.last_day if dataset.sales else now.date()
     return np.datetime64(min(last_sale, now.date()))

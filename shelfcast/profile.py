@@ -18,10 +18,6 @@ class ColumnProfile(Record):
     shares: tuple[float, ...] = ()
     """Of the filled rows: those up to each cut or in each category, and then the rest."""
 
-    @property
-    def median(self) -> float | None:
-        return self.deciles[4] if self.deciles else None
-
 
 class SalesProfile(Record):
     first_day: date

@@ -6,7 +6,7 @@ import pandas as pd
 from sqlalchemy import Boolean, ColumnElement, Date, DateTime, Double, Engine, Integer, Table, inspect, select
 
 from shelfcast.database import connect, explained, read_frame
-from shelfcast.result_tables import DRIFT, HOLDOUT, LAUNCH_FORECASTS, METRICS, PLACE, PREDICTIONS, RUNS
+from shelfcast.result_tables import DRIFT, HOLDOUT, LAUNCH_FORECASTS, PLACE, PREDICTIONS, RUNS
 from shelfcast.settings import Settings
 
 DTYPES = {Double: "float64", Integer: "Int64", Boolean: "boolean", DateTime: "datetime64[us]", Date: "datetime64[us]"}
@@ -29,11 +29,6 @@ def read_holdout(engine: Engine, model: str, version: str) -> pd.DataFrame:
 def read_runs(engine: Engine, model: str) -> pd.DataFrame:
     """Oldest first. `status` is promoted, unchanged, waiting, held or failed, and `message` says why in plain words."""
     return _read(engine, RUNS, model)
-
-
-def read_metrics(engine: Engine, model: str) -> pd.DataFrame:
-    """The validation figures of the versions that have been live, oldest first."""
-    return _read(engine, METRICS, model)
 
 
 def read_launch_forecasts(engine: Engine, model: str) -> pd.DataFrame:

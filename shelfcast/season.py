@@ -1,7 +1,5 @@
 """How products are trading now: the figures behind reorders, markdowns and the money at stake."""
 
-from datetime import date
-
 import numpy as np
 import pandas as pd
 from sqlalchemy import Double, cast, func, select
@@ -26,7 +24,7 @@ def in_season(dataset: Dataset) -> pd.DataFrame:
     return names.join(dataset.trading[FIGURES])[is_open].reset_index(drop=True)
 
 
-def units_sold(settings: Settings, weeks: int, today: date | None = None) -> pd.Series:
+def units_sold(settings: Settings, weeks: int) -> pd.Series:
     """By product code as text: the net units of the history's last `weeks`. Empty without [sales]."""
     nothing = pd.Series([], pd.Index([], dtype="str"), float)
     if settings.sales is None:
@@ -37,7 +35,7 @@ def units_sold(settings: Settings, weeks: int, today: date | None = None) -> pd.
         with reading(engine) as connection:
             spellings = pd.Series(connection.scalars(select(lines.day).distinct()).all(), dtype=object)
         day = pd.Series(days(spellings.rename(settings.sales.time)))
-        past = day[day <= day_number(today)]
+        past = day[day <= day_number(None)]
         recent = spellings[past.index[past > past.max() - 7 * weeks]]
         if recent.empty:
             return nothing

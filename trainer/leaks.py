@@ -8,7 +8,7 @@ import pandas as pd
 from shelfcast.dataset import Dataset
 from shelfcast.errors import InputError
 from shelfcast.labels import Stage
-from shelfcast.values import CellError, numbers
+from shelfcast.values import CellError
 from trainer.giveaways import FEWEST_ROWS, TAX_RATES, Rounded, is_band, is_multiple, keeps_order, rank_correlation
 from trainer.hindsight import RECEIPTS, UNITS, hindsight, is_dated_after_launch, is_running_total
 from trainer.kind_rules import spread
@@ -40,7 +40,8 @@ def _suspects(dataset: Dataset, rows: np.ndarray) -> tuple[list[Suspect], list[S
     """Each column and key twice: for the labelled rows of the sample, and for products that have not launched."""
     ignored = dataset.settings.ignore
     columns = [column for column in dataset.candidates if column not in (*ignored, dataset.launch_column)]
-    sample = pd.concat([dataset.rows.take(rows), dataset.products.take(_unlaunched(dataset))])
+    waiting = spread(pd.Series(np.flatnonzero(dataset.unlaunched)), SAMPLE_ROWS).to_numpy()
+    sample = pd.concat([dataset.rows.take(rows), dataset.products.take(waiting)])
     try:
         found = list(read_suspects(sample.set_axis(pd.Index(sample[dataset.id]))[columns]))
     except CellError as error:
@@ -49,14 +50,6 @@ def _suspects(dataset: Dataset, rows: np.ndarray) -> tuple[list[Suspect], list[S
     labelled = np.arange(len(sample)) < len(rows)
     described = np.any([np.zeros(len(sample)), *(suspect.texts != "" for suspect in suspects)], axis=0)
     return [each.take(labelled) for each in suspects], [each.take(~labelled & described) for each in suspects]
-
-
-def _unlaunched(dataset: Dataset) -> np.ndarray:
-    if dataset.trading is not None:
-        waiting = dataset.trading["stage"] == Stage.UNLAUNCHED
-    else:
-        waiting = pd.Series(np.isnan(numbers(dataset.products[dataset.settings.target])))
-    return spread(waiting[waiting], SAMPLE_ROWS).index.to_numpy()
 
 
 def _known_in_hindsight(
