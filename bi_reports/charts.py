@@ -20,6 +20,7 @@ THEME = {
     "aria": False,
     "view": {"stroke": None},
     "text": {"color": INK, "fontSize": 12},
+    "title": {"color": INK, "fontSize": 11, "fontWeight": "normal", "anchor": "end"},
     "axis": {
         "domain": False,
         "ticks": False,
@@ -104,13 +105,14 @@ def line(points: pd.Series, across: str | None, up: str, number_format: str, spa
 def against(forecast: pd.Series, actual: pd.Series, titles: tuple[str, str], money: bool) -> Spec:
     """A dot a product, around the diagonal where the two agree. Each step of the axes multiplies."""
     dots = pd.DataFrame({"x": forecast, "y": actual}).dropna().clip(lower=0.01 if money else 1)
+    sampled = {"title": f"A sample of {DOTS} products"} if len(dots) > DOTS else {}
     dots = dots.sample(min(DOTS, len(dots)), random_state=0)
     ends = [float(dots.min().min()) / 1.15, float(dots.max().max()) * 1.15]
     steps = (1,) if ends[1] / ends[0] > 3000 else (1, 3) if ends[1] / ends[0] > 40 else (1, 2, 5)
     ticks = [tick for tick in np.outer(10.0 ** np.arange(-2, 13), steps).flat if ends[0] <= tick <= ends[1]]
     scale = {"type": "log", "domain": ends, "nice": False}
     axis = {"format": ("$" if money else "") + ("~s" if ends[1] > 20_000 else ",~f"), "values": ticks or ends}
-    return {
+    return sampled | {
         "encoding": {
             place: {"field": place, "type": "quantitative", "title": title, "scale": scale, "axis": axis}
             for place, title in zip("xy", titles, strict=True)

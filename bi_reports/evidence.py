@@ -22,6 +22,7 @@ from shelfcast.runtime import take_rows
 from shelfcast.settings import ModelSettings, Settings
 
 EXPLAINED_ROWS = 2_000
+BUILT_IN = ("weeks", "known_weeks", "service_level")
 SUBJECTS = {"sell_through": "Demand", "price": "Price", "rating": "Rating"}
 
 log = logging.getLogger(__name__)
@@ -126,6 +127,7 @@ def _read_model(settings: Settings, name: str, title: str, notices: list[Notice]
         notices.append(Notice("warn", f"{title}: no forecast yet", why))
         return None
     card = store.read_card(live)
+    settings = _as_trained(settings, name, card)
     evidence = Evidence(
         title=title,
         settings=settings.model(name),
@@ -147,6 +149,13 @@ def _read_model(settings: Settings, name: str, title: str, notices: list[Notice]
         catalog = describe_products(dataset, settings.report)
         return replace(evidence, dataset=dataset, products=dataset.products.set_axis(catalog.index), catalog=catalog)
     return evidence
+
+
+def _as_trained(settings: Settings, name: str, card: Card) -> Settings:
+    """Until the next run, or after a rollback, the live model's answers are for the window that it was trained for."""
+    model = settings.model(name)
+    trained = {key: card.settings[key] for key in BUILT_IN if card.settings[key] != getattr(model, key)}
+    return settings.model_copy(update={"models": {name: model.model_copy(update=trained)}})
 
 
 def _without_suspect_prices(evidence: Evidence, everyone: Iterable[Evidence]) -> Evidence:

@@ -15,6 +15,7 @@ from bi_reports.stock_advice import MARK_DOWN, REORDER, TOO_EARLY, TOO_LATE, adv
 from bi_reports.stock_decisions import COVER, SELL_THROUGH, SOLD, STOCK, markdowns, reorders
 from shelfcast.season import in_season as read_season
 
+FORECAST = ["expected", "low", "high"]
 AHEAD, ON_TRACK, BEHIND = "Ahead", "On track", "Behind"
 
 WITHHELD = Notice("warn", "No reorders or markdowns today", "They would rest on data that was not accepted.")
@@ -27,7 +28,7 @@ def in_season(evidence: Evidence, lead_weeks: float, formats: Formats) -> Sectio
     rows = _outlook(season.set_index("id"), evidence, lead_weeks)
     intro = f"Products in their first {formats.count(evidence.settings.weeks, 'week')} on sale."
     if evidence.held:
-        last_good = _everything(rows[["name", "code", "category", "photo", "expected", "low", "high"]])
+        last_good = _everything(rows[["name", "code", "category", "photo", *FORECAST]])
         return Section("In season", intro, notices=(WITHHELD,), tables=(last_good,))
 
     everything, trust = _everything(rows), verdicts.trust(evidence, in_season=True)
@@ -41,13 +42,15 @@ def in_season(evidence: Evidence, lead_weeks: float, formats: Formats) -> Sectio
 
 def _outlook(season: pd.DataFrame, evidence: Evidence, lead_weeks: float) -> pd.DataFrame:
     settings = evidence.settings
-    forecast = evidence.answers(season.index)[["expected", "low", "high"]]
+    forecast = evidence.answers(season.index)[FORECAST]
     rows = advise(season.join(forecast), settings.weeks, settings.known_weeks, lead_weeks).join(evidence.catalog)
     rows["price"] = rows["recent_price"].fillna(rows["first_price"]).fillna(rows["price"])
     rows["coming"] = rows["on_order"].where(rows["on_order"] > 0)
     rows["heading_for"] = heading_for = rows["sold"] + rows["to_come"]
-    at_launch = evidence.answers(rows.index, at_launch=True).reindex(rows.index)
-    rows[["launch_expected", "launch_low", "launch_high"]] = at_launch[["expected", "low", "high"]]
+    # A product that launched before the first run has no kept forecast, and gets the live model's without its sales.
+    kept = evidence.launches.set_index("id")[FORECAST].reindex(rows.index)
+    at_launch = kept.fillna(evidence.answers(rows.index, at_launch=True)[FORECAST])
+    rows = rows.join(at_launch.add_prefix("launch_"))
     beyond = [rows["untested"], heading_for > at_launch["high"], heading_for < at_launch["low"]]
     rows["standing"] = np.select(beyond, [TOO_EARLY, AHEAD, BEHIND], ON_TRACK)
     rows["worth"] = rows["sold"] * rows["price"]
@@ -76,7 +79,7 @@ def _everything(rows: pd.DataFrame) -> Table:
             COVER,
             Column("advice", "Advice", "tag", tones={REORDER: "good", MARK_DOWN: "bad", TOO_LATE: "warn"}),
         ),
-        "Forecasts are units over the whole selling window. "
+        "Forecasts are demand over the whole selling window, whether or not stock lasts. "
         "A product is ahead or behind when it is heading outside the range that it had at launch.",
     )
 

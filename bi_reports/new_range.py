@@ -13,7 +13,6 @@ from bi_reports.formats import Formats
 from bi_reports.parts import Chart, Column, Decision, Figure, Lookalike, Notice, Section, Table, span, top_picks
 from shelfcast import values
 from shelfcast.dataset import Dataset
-from shelfcast.labels import Stage
 
 LIKELY = 0.5
 LOOKALIKE_SIDE = 44
@@ -25,6 +24,8 @@ SALES = Column("worth", "Expected sales", "total")
 def new_range(evidence: Evidence, formats: Formats) -> Section | None:
     if (dataset := evidence.dataset) is None or (rows := _unlaunched(evidence, dataset)).empty:
         return None
+    gap = rows["recommended_buy"] - rows["ordered"]
+    rows["short"], rows["over"] = gap.where(gap > 0), -gap.where(gap < 0)
     rows["still_to_buy"] = (rows["recommended_buy"] - rows["ordered"].fillna(0)).clip(lower=0)
     rows["worth"] = rows["expected"] * rows["price"]
     rows["outlay"] = rows["recommended_buy"] * rows["cost"]
@@ -47,17 +48,13 @@ def new_range(evidence: Evidence, formats: Formats) -> Section | None:
 
 
 def _unlaunched(evidence: Evidence, dataset: Dataset) -> pd.DataFrame:
-    """With a ready target, the new products are those that have none."""
     products, buy = evidence.products, evidence.settings.buy
     quantities = pd.DataFrame({"planned": values.numbers(products[buy]) if buy else np.nan}, products.index)
-    if dataset.trading is None:
-        is_new = np.isnan(values.numbers(products[evidence.settings.target]))
-        quantities["ordered"] = np.nan
-    else:
-        is_new = (dataset.trading["stage"] == Stage.UNLAUNCHED).to_numpy()
-        quantities["ordered"] = dataset.trading[["on_hand", "on_order"]].sum(axis=1).to_numpy()
-    rows = evidence.answers(products.index[is_new]).join(quantities.where(quantities > 0)).join(evidence.catalog)
-    return rows.assign(undated=dataset.trading is not None and products["launched_on"].isna().reindex(rows.index))
+    trading = dataset.trading
+    quantities["ordered"] = np.nan if trading is None else trading[["on_hand", "on_order"]].sum(axis=1).to_numpy()
+    rows = evidence.answers(products.index[dataset.unlaunched])
+    rows = rows.join(quantities.where(quantities > 0)).join(evidence.catalog)
+    return rows.assign(undated=trading is not None and products["launched_on"].isna().reindex(rows.index))
 
 
 def _window(evidence: Evidence, formats: Formats) -> str:
@@ -91,11 +88,11 @@ def _products_table(rows: pd.DataFrame, window: str, evidence: Evidence, formats
     plan = Column("sell_through", "Sell-through of the plan", "percent", caption="sells {}")
     short = Column("short", "Short of the buy", "count", caption="{} short")
     over = Column("over", "Over the buy", "count", caption="{} over")
-    gap = rows["recommended_buy"] - rows["ordered"]
+    peers = f" of the same {within}" if (within := evidence.settings.compare_within) else ""
     cut = f" Reasons and look-alikes are given for the first {formats.count(EXPLAINED_ROWS)}."
     return Table(
         "What to buy",
-        rows.assign(short=gap.where(gap > 0), over=-gap.where(gap < 0)),
+        rows,
         (
             PRODUCT,
             Column("recommended_buy", f"Buy {window}", "count"),
@@ -108,7 +105,7 @@ def _products_table(rows: pd.DataFrame, window: str, evidence: Evidence, formats
             Column("lookalikes", "Most like", "lookalikes"),
         ),
         f"The buy is enough to meet demand {formats.percent(evidence.settings.service_level)} of the time. "
-        "Demand should land in its range 8 times in 10. A flop sells like the slowest quarter of past products."
+        f"Demand should land in its range 8 times in 10. A flop sells like the slowest quarter of past products{peers}."
         + (cut if len(rows) > EXPLAINED_ROWS else ""),
     )
 
@@ -145,6 +142,10 @@ def _figures(rows: pd.DataFrame, window: str, formats: Formats) -> Iterator[Figu
     yield Figure(formats.count(rows["expected"].sum()), "Expected demand", f"units {window}")
     cost = f", costing {formats.total(rows['outlay'].sum())}" if rows["outlay"].notna().all() else ""
     yield Figure(formats.count(rows["recommended_buy"].sum()), "Recommended buy", f"units {window}{cost}")
+    if rows["ordered"].count():
+        short, over = (formats.count(rows[name].sum()) for name in ("still_to_buy", "over"))
+        detail = f"units: {short} short of the buy on some products, {over} over it on others"
+        yield Figure(formats.count(rows["ordered"].sum()), "Already ordered", detail)
     if priced := rows["worth"].count():
         detail = "at full price" if priced == len(rows) else f"from the {formats.count(priced)} that have a price"
         yield Figure(formats.total(rows["worth"].sum()), "Expected sales", detail)

@@ -80,7 +80,7 @@ def _forecasts(models: Sequence[Evidence], moves: dict[str, pd.DataFrame], forma
         {
             "title": evidence.title,
             "trust": verdicts.trust(evidence).title,
-            "error": "{}; the plain average by {}".format(*verdicts.mean_errors(evidence, formats)),
+            "error": "{}, against {} for the plain average".format(*verdicts.mean_errors(evidence, formats)),
             "trained": evidence.card.trained_at.date(),
             "news": _news(evidence, len(moves[evidence.title]), formats),
         }

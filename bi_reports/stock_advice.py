@@ -11,7 +11,10 @@ REORDER, MARK_DOWN, TOO_EARLY, TOO_LATE, FINE = "Reorder", "Mark down", "Too ear
 
 
 def advise(season: pd.DataFrame, weeks: int, known_weeks: int, lead_weeks: float) -> pd.DataFrame:
-    """Adds the advice to the in-season figures and `expected`, the forecast for the whole window."""
+    """Adds the advice to the in-season figures and `expected`, the forecast for the whole window.
+
+    Demand is in whole units, so that the figures in a reason add up to the advice.
+    """
     rows = season.copy()
     days, sold = rows["days_live"].clip(lower=1), rows["sold"]
     rows["days_left"] = days_left = (7 * weeks - rows["days_live"]).clip(lower=0)
@@ -23,12 +26,12 @@ def advise(season: pd.DataFrame, weeks: int, known_weeks: int, lead_weeks: float
     rows["pace"] = pace = recent.mask(in_stock == 0, np.maximum(recent, sold * 7 / days))
     # A forecast is current until a week has ended that it has not seen, or sales have passed it.
     rows["by_forecast"] = by_forecast = (rows["days_live"] // 7 <= known_weeks) & (rows["expected"] > sold)
-    rows["to_come"] = to_come = (rows["expected"] - sold).where(by_forecast, pace * days_left / 7)
+    rows["to_come"] = to_come = (rows["expected"] - sold).where(by_forecast, pace * days_left / 7).round()
 
     # Demand that comes before an order can arrive is met from stock or lost. Neither is a reason to order.
-    rows["before_arrival"] = before_arrival = to_come * (7 * lead_weeks / days_left.clip(lower=1)).clip(upper=1)
-    shortfall = to_come - np.maximum(supply, before_arrival)
-    rows["reorder"] = np.ceil(shortfall.clip(lower=0).round(6))
+    share_before_arrival = (7 * lead_weeks / days_left.clip(lower=1)).clip(upper=1)
+    rows["before_arrival"] = before_arrival = (to_come * share_before_arrival).round()
+    rows["reorder"] = (to_come - np.maximum(supply, before_arrival)).clip(lower=0).round()
     rows["left_over"] = left_over = (supply - to_come).clip(lower=0).round()
 
     rows["sell_through"] = sold / (sold + in_stock)

@@ -28,7 +28,7 @@ def reorders(rows: pd.DataFrame, lead_weeks: float, trust: Notice, formats: Form
         "Nothing needs reordering.",
     )
     picks = top_picks(rows, lambda row: f"Reorder {formats.count(row.reorder)}; {formats.count(row.in_stock)} in stock")
-    summary = _summary(table, f"Set to run short by {formats.count(rows['reorder'].sum(), 'unit')}", formats)
+    summary = _summary(table, f"An order now would sell {formats.count(rows['reorder'].sum(), 'more unit')}", formats)
     return Decision(REORDER, *summary, picks, "in sales to gain", trust, table)
 
 

@@ -15,7 +15,7 @@ from shelfcast import metrics
 from shelfcast.validation import PhotoValue, Validation
 
 OURS, AVERAGE = "This forecast", "Plain average"
-SIMPLIFIED = "These misses are those of a simplified forecast."
+SIMPLIFIED = "A simpler forecast is used for this test, so compare these misses only with each other."
 SMALLEST_CATEGORY = 10
 MORE_DATA_GAIN = 0.02
 SHIFTS: dict[str, Tone] = {"Steady": "good", "Shifting": "warn", "Very different": "bad"}
@@ -90,7 +90,7 @@ def _accuracy_charts(evidence: Evidence, formats: Formats) -> Iterator[Chart]:
     if rated:
         plain = card.gate.overall("baseline")
         errors = {OURS: plain.error, AVERAGE: plain.rival_error} if plain else {}
-    reading = "Shorter is better. The plain average gives every one the same answer."
+    reading = "Shorter is better. The plain average gives the same answer every time."
     if champion := card.gate.overall("champion"):
         errors |= {"Previous version": champion.rival_error}
         ours = formats.show(champion.error, "decimal") if rated else formats.percent(np.expm1(champion.error))

@@ -36,10 +36,10 @@ def test_reorders_allow_for_the_lead_time_stock_and_deliveries(good_night):
     assert list(reorders["Reorder"].items()) == [
         ("Discounted", 70),  # 70 a week: 210 to come, 140 of them before an order arrives
         ("Fast", 35),  # 35 a week: 105 to come, 70 too early. Its 30 in stock and on order are gone by then
-        ("Empty shelf", 24),  # 70 in three weeks, then sold out: 70 to come, two thirds too early
+        ("Empty shelf", 23),  # 70 in three weeks, then sold out: 70 to come, 47 of them too early
         ("Nearly covered", 15),  # 105 to come, less 80 in stock and 10 on order
     ]
-    assert list(reorders["Sales to gain"]) == [490, 350, 240, 150]
+    assert list(reorders["Sales to gain"]) == [490, 350, 230, 150]
     assert reorders.loc["Fast", "Weeks of cover"] == pytest.approx(20 / 35, abs=1e-4)
     assert list(reorders.index[reorders["Why"].str.contains("at 30% off")]) == ["Discounted"]
 
@@ -49,6 +49,12 @@ def test_without_a_lead_time_the_whole_shortfall_is_reordered(shop, shelfcast):
     assert shelfcast("report", cwd=shop).status == 0
     reorders = sheets(shop)["What to reorder"].set_index("Product")["Reorder"]
     assert (reorders["Fast"], reorders["Last week"]) == (105 - 30, 35 - 5)
+
+
+def test_a_buy_is_labelled_with_the_window_of_the_model_that_made_it(good_night, shop, shelfcast):
+    rewrite_settings(shop, 'time = "launch"', 'time = "launch"\nweeks = 12\nservice_level = 0.95')
+    assert shelfcast("report", cwd=shop).status == 0
+    assert page_text(shop) == page_text(good_night)
 
 
 def test_only_slow_sellers_past_their_first_weeks_are_marked_down(good_night):
@@ -71,6 +77,7 @@ def test_the_new_range_has_buys_reasons_and_lookalikes(good_night):
     buy = new["Buy for the first 6 weeks"]
     assert new.loc["007", "Short of the buy"] == buy["007"] - 15
     assert f"Buy {buy.sum() - 15:.0f} units" in page_text(good_night)
+    assert f"Already ordered units: {buy.sum() - 15:.0f} short of the buy" in page_text(good_night)
     assert book["New range by category"]["Buy for the first 6 weeks"].sum() == buy.sum()
 
 
@@ -83,6 +90,26 @@ def test_hostile_names_stay_text_in_the_workbook(good_night):
     tags = [{element.tag.partition("}")[2] for element in part.iter()} for part in parts]
     assert not any(found & {"f", "hyperlink"} for found in tags)
     assert all({"autoFilter", "pane"} <= found for found in tags[1:])
+
+
+def test_the_workbook_keeps_a_figure_apart_from_its_words_and_each_cell_on_one_line(good_night):
+    book = sheets(good_night)
+    lines = book["Overview"].to_numpy().tolist()
+    assert ["Sold so far", "665", "units, 217 in the last 7 days"] in lines
+    assert [line[1] for line in lines if line[0] == "Reorder"] == ["4 products"]
+    assert not any("\n" in str(cell) for sheet in book.values() for cell in sheet.to_numpy().flat)
+
+
+def test_a_product_in_season_is_set_against_the_forecast_that_was_kept_from_its_launch(shop, shelfcast):
+    change(  # "Fast" is heading for 210
+        shop,
+        """UPDATE shelfcast_launch_forecasts SET id = '0160', expected = 400, low = 300, high = 500
+           WHERE id = '0168'""",
+    )
+    assert shelfcast("report", cwd=shop).status == 0
+    season = sheets(shop)["Everything in season"].set_index("Product")
+    assert list(season.loc["Fast", ["Forecast at launch", "Against forecast"]]) == [400, "Behind"]
+    assert season["Forecast at launch"].drop("Fast").between(10, 80).all()
 
 
 def test_a_held_model_shows_its_last_good_answers_and_no_advice_from_bad_data(good_night, shop, shelfcast):
