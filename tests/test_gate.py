@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 from night_shop import DEMAND, PRICE, TODAY, Shop, products, sales
 
+from shelfcast_cli.demo.shop import write_shop
+
 CATALOG = products()
 SALES = sales(CATALOG)
 
@@ -163,6 +165,15 @@ def test_an_honest_change_is_promoted(shelfcast, shop, night):
     assert result.status == 0, result.out
     assert shop.live() != champion
     assert shop.card().gate.overall("champion").rows >= 300
+
+
+def test_a_small_shop_may_retire_products_though_its_model_loses_by_it(shelfcast, tmp_path):
+    shop = Shop(write_shop(tmp_path, products=300, method="linear", photos=False).parent)
+    assert shelfcast("train", "price", cwd=shop.folder).status == 0
+    shop.execute("DELETE FROM catalog WHERE style LIKE 'S10_2'")
+    result = shelfcast("train", "price", cwd=shop.folder)
+    assert result.status == 0, result.out
+    assert shop.card().rows_used == 281
 
 
 def test_with_few_shared_rows_the_card_says_what_decided(shelfcast, shop):
