@@ -14,10 +14,14 @@ import java.util.Map;
 
 /** Strict JSON as maps, lists and scalars. It accepts what Python's reader does, and the last duplicate key wins. */
 final class Json {
+    static final int MAX_DEPTH = 64;
+
     private static final JsonFactory FACTORY = JsonFactory.builder()
             .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
             .streamReadConstraints(StreamReadConstraints.builder()
                     .maxNumberLength(Values.MAX_TEXT_BYTES)
+                    .maxNameLength(Values.MAX_TEXT_BYTES)
+                    .maxNestingDepth(MAX_DEPTH)
                     .build())
             .build();
     private static final int DIGITS_OF_64_BITS = 20;

@@ -1,13 +1,12 @@
 package io.shelfcast;
 
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 
 /** The keys of a JSON column. */
 final class JsonKeys {
-    private static final int MAX_DEPTH = 64;
-
     private JsonKeys() {}
 
     /** The cell's object: empty where it has none, and null where it is malformed. */
@@ -16,11 +15,10 @@ final class JsonKeys {
             return parsed;
         }
         String text = Values.text(cell);
-        if (isTooDeep(text)) {
-            throw new BadValue("is nested deeper than the limit of " + MAX_DEPTH + " levels. Flatten it.");
-        }
         try {
             return !Values.strip(text).isEmpty() && Json.parse(text) instanceof Map<?, ?> parsed ? parsed : Map.of();
+        } catch (StreamConstraintsException tooDeep) { // no other limit can be reached in a cell's length
+            throw new BadValue("is nested deeper than the limit of " + Json.MAX_DEPTH + " levels. Flatten it.");
         } catch (IOException malformed) {
             return null;
         }
@@ -32,20 +30,5 @@ final class JsonKeys {
             value = value instanceof Map<?, ?> fields ? fields.get(name) : null;
         }
         return value;
-    }
-
-    private static boolean isTooDeep(String text) {
-        int depth = 0;
-        boolean quoted = false;
-        for (int i = 0; i < text.length() && depth <= MAX_DEPTH; i++) {
-            switch (text.charAt(i)) {
-                case '"' -> quoted = !quoted;
-                case '\\' -> i += quoted ? 1 : 0;
-                case '{', '[' -> depth += quoted ? 0 : 1;
-                case '}', ']' -> depth -= quoted ? 0 : 1;
-                default -> {}
-            }
-        }
-        return depth > MAX_DEPTH;
     }
 }
