@@ -51,11 +51,6 @@ def _looks_like_photo(photo: Photo) -> bool:
     return True
 
 
-def decode(cell: object, folder: Path) -> np.ndarray:
-    """The photo as `uint8[height, width, 3]`."""
-    return np.asarray(picture(read(cell, folder)))
-
-
 def thumbnail(cell: object, folder: Path, side: int) -> bytes | None:
     """A JPEG that fits in a square of `side` pixels, or None if there is no usable photo."""
     try:

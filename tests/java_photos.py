@@ -1,11 +1,16 @@
 """Synthetic photos in every form that both hosts must decode alike."""
 
-import io
 import itertools
 import struct
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageDraw, ImageFilter
+from photo_shop import saved
+from PIL import ExifTags, Image, ImageCms, ImageDraw, ImageFilter, PngImagePlugin
+
+TURNED_IN_XMP = (
+    '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+    '<rdf:Description xmlns:tiff="http://ns.adobe.com/tiff/1.0/" tiff:Orientation="6"/></rdf:RDF></x:xmpmeta>'
+)
 
 
 def draw(colour, size=(96, 128)):
@@ -17,11 +22,6 @@ def draw(colour, size=(96, 128)):
     return image.filter(ImageFilter.GaussianBlur(1)).resize(size)
 
 
-def saved(image, form, **options):
-    image.save(content := io.BytesIO(), form, **options)
-    return content.getvalue()
-
-
 def photo_forms():
     """Files by name. Those named broken-* are unusable."""
     image = draw((200, 60, 40))
@@ -30,12 +30,17 @@ def photo_forms():
     inks = Image.merge("CMYK", [*image.convert("CMYK").split()[:3], Image.new("L", image.size, 40)])
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     swapped = srgb.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
+    (notes := PngImagePlugin.PngInfo()).add_itxt("XML:com.adobe.xmp", TURNED_IN_XMP)
     forms = {
         "plain.jpg": saved(image, "JPEG"),
         "progressive.jpg": saved(image, "JPEG", progressive=True, subsampling=0),
         "odd-size.jpg": saved(draw((40, 90, 200), (701, 333)), "JPEG"),
         "grey.jpg": saved(image.convert("L"), "JPEG"),
         "stored-as-rgb.jpg": saved(image, "JPEG", keep_rgb=True),
+        "rgb-unmarked.jpg": saved(image, "JPEG", keep_rgb=True).replace(b"Adobe", b"Other"),
+        "marked-both-ways.jpg": saved(image, "JPEG", extra=b"\xff\xee\0\x0eAdobe\0d\0\0\0\0\0"),
+        "turned-in-xmp.jpg": saved(image, "JPEG", xmp=TURNED_IN_XMP.encode()),
+        "turned-in-xmp.png": saved(image, "PNG", pnginfo=notes),
         "with-profile.jpg": saved(image, "JPEG", icc_profile=swapped),
         "cmyk.jpg": saved(inks, "JPEG"),
         "cmyk-with-profile.jpg": saved(inks, "JPEG", icc_profile=press_profile()),
@@ -55,6 +60,7 @@ def photo_forms():
         "transparent.webp": saved(cut_out, "WEBP"),
         "lossless-transparent.webp": saved(cut_out, "WEBP", lossless=True),
         "with-profile.webp": saved(image, "WEBP", lossless=True, icc_profile=swapped),
+        "lossless-turned-in-xmp.webp": saved(image, "WEBP", lossless=True, xmp=TURNED_IN_XMP.encode()),
         "broken-text.jpg": b"not a picture",
         "broken-short.jpg": saved(image, "JPEG")[:1200],
         "broken-short.png": saved(image, "PNG")[:400],

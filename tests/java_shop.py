@@ -6,9 +6,11 @@ from contextlib import suppress
 from datetime import date, timedelta
 from random import Random
 
+import numpy as np
 import pandas as pd
-from java_photos import draw, photo_forms, saved
+from java_photos import draw, photo_forms
 from java_rows import awkward_rows, value_cases
+from photo_shop import saved
 from sqlalchemy import text
 
 import shelfcast
@@ -144,7 +146,7 @@ def write_cases(run, folder, database_url):
     for name, content in forms.items():
         (folder / "forms" / name).write_bytes(content)
     write_answers("photo", [{"sku": name, "photo": name} for name in [*forms, None, "absent.jpg"]])
-    write("pixels", [{"name": name} | pixels(content, folder) for name, content in forms.items()])
+    write("pixels", [{"name": name} | pixels(content) for name, content in forms.items()])
     write("values", value_cases(seed=0))
 
 
@@ -152,8 +154,8 @@ def records(frame):
     return json.loads(frame.to_json(orient="records", date_format="iso", double_precision=15, default_handler=str))
 
 
-def pixels(content, folder):
+def pixels(content):
     with suppress(photos.UnusablePhoto):
-        decoded = photos.decode(content, folder)
+        decoded = np.asarray(photos.picture(content))
         return {"shape": decoded.shape, "rgb": base64.b64encode(decoded.tobytes()).decode()}
     return {}

@@ -1,11 +1,16 @@
 package io.shelfcast;
 
+import static com.drew.imaging.jpeg.JpegSegmentType.APP0;
+import static com.drew.imaging.jpeg.JpegSegmentType.APP2;
+import static com.drew.imaging.jpeg.JpegSegmentType.APPE;
+import static com.drew.imaging.jpeg.JpegSegmentType.SOF0;
+import static com.drew.imaging.jpeg.JpegSegmentType.SOF1;
+import static com.drew.imaging.jpeg.JpegSegmentType.SOF2;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.drew.imaging.jpeg.JpegProcessingException;
 import com.drew.imaging.jpeg.JpegSegmentData;
 import com.drew.imaging.jpeg.JpegSegmentReader;
-import com.drew.imaging.jpeg.JpegSegmentType;
 import com.drew.lang.SequentialByteArrayReader;
 import java.awt.color.CMMException;
 import java.awt.color.ColorSpace;
@@ -20,6 +25,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import javax.imageio.ImageReader;
 
 /**
@@ -38,13 +44,11 @@ final class Jpeg {
         int height = stored.getHeight();
         byte[] samples = (byte[]) stored.getDataElements(0, 0, width, height, null);
         JpegSegmentData segments = segments(content);
-        byte[] adobe = segments.getSegment(JpegSegmentType.APPE);
-        boolean marked = adobe != null && adobe.length > ADOBE_TRANSFORM_AT && startsWith(adobe, "Adobe");
         int bands = stored.getNumBands();
         if (bands == 1) {
             return new Picture(width, height, fromGrey(samples));
         }
-        boolean lumaAndChroma = marked ? adobe[ADOBE_TRANSFORM_AT] != 0 : bands == 3;
+        boolean lumaAndChroma = isLumaAndChroma(segments, bands);
         if (lumaAndChroma) {
             fromLumaAndChroma(samples, bands);
         }
@@ -67,6 +71,22 @@ final class Jpeg {
             throw new IOException("cut short");
         }
         return stored;
+    }
+
+    /** As libjpeg decides it: by the JFIF marker, else by Adobe's, else by the names of the bands. */
+    private static boolean isLumaAndChroma(JpegSegmentData segments, int bands) {
+        byte[] jfif = segments.getSegment(APP0);
+        byte[] adobe = segments.getSegment(APPE);
+        if (bands == 3 && jfif != null && startsWith(jfif, "JFIF")) {
+            return true;
+        }
+        if (adobe != null && adobe.length > ADOBE_TRANSFORM_AT && startsWith(adobe, "Adobe")) {
+            return adobe[ADOBE_TRANSFORM_AT] != 0;
+        }
+        return bands == 3
+                && Stream.of(SOF0, SOF1, SOF2)
+                        .map(segments::getSegment)
+                        .noneMatch(frame -> frame != null && frame[6] == 'R' && frame[9] == 'G' && frame[12] == 'B');
     }
 
     private static byte[] fromGrey(byte[] levels) {
@@ -132,7 +152,7 @@ final class Jpeg {
     private static JpegSegmentData segments(byte[] content) throws IOException {
         try {
             return JpegSegmentReader.readSegments(
-                    new SequentialByteArrayReader(content), List.of(JpegSegmentType.APPE, JpegSegmentType.APP2));
+                    new SequentialByteArrayReader(content), List.of(APP0, APP2, APPE, SOF0, SOF1, SOF2));
         } catch (JpegProcessingException damaged) {
             throw new IOException(damaged);
         }
@@ -140,7 +160,7 @@ final class Jpeg {
 
     private static byte[] profile(JpegSegmentData segments) {
         var profile = new ByteArrayOutputStream();
-        for (byte[] part : segments.getSegments(JpegSegmentType.APP2)) {
+        for (byte[] part : segments.getSegments(APP2)) {
             if (part.length > PROFILE_STARTS_AT && startsWith(part, "ICC_PROFILE")) {
                 profile.write(part, PROFILE_STARTS_AT, part.length - PROFILE_STARTS_AT);
             }
@@ -149,6 +169,6 @@ final class Jpeg {
     }
 
     private static boolean startsWith(byte[] segment, String name) {
-        return new String(segment, 0, name.length(), US_ASCII).equals(name);
+        return segment.length >= name.length() && new String(segment, 0, name.length(), US_ASCII).equals(name);
     }
 }

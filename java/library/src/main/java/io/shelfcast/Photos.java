@@ -6,7 +6,10 @@ import com.drew.imaging.FileType;
 import com.drew.imaging.FileTypeDetector;
 import com.drew.imaging.ImageMetadataReader;
 import com.drew.imaging.ImageProcessingException;
+import com.drew.metadata.Metadata;
+import com.drew.metadata.MetadataException;
 import com.drew.metadata.exif.ExifIFD0Directory;
+import com.drew.metadata.xmp.XmpDirectory;
 import com.twelvemonkeys.imageio.plugins.webp.WebPImageReaderSpi;
 import com.twelvemonkeys.imageio.stream.ByteArrayImageInputStream;
 import java.awt.image.BufferedImage;
@@ -124,11 +127,14 @@ final class Photos {
 
     private static int orientation(byte[] content) {
         try {
-            var exif = ImageMetadataReader.readMetadata(new ByteArrayInputStream(content))
-                    .getFirstDirectoryOfType(ExifIFD0Directory.class);
-            Integer orientation = exif == null ? null : exif.getInteger(ExifIFD0Directory.TAG_ORIENTATION);
-            return orientation == null ? 1 : orientation;
-        } catch (ImageProcessingException | IOException | RuntimeException damaged) {
+            Metadata metadata = ImageMetadataReader.readMetadata(new ByteArrayInputStream(content));
+            var exif = metadata.getFirstDirectoryOfType(ExifIFD0Directory.class);
+            if (exif != null && exif.containsTag(ExifIFD0Directory.TAG_ORIENTATION)) {
+                return exif.getInt(ExifIFD0Directory.TAG_ORIENTATION);
+            }
+            var xmp = metadata.getFirstDirectoryOfType(XmpDirectory.class);
+            return xmp == null ? 1 : Integer.parseInt(xmp.getXmpProperties().getOrDefault("tiff:Orientation", "1"));
+        } catch (ImageProcessingException | MetadataException | IOException | RuntimeException damaged) {
             return 1; // the pixels are still good
         }
     }
