@@ -36,6 +36,11 @@ VARIANTS = {
     "other headers": b" Weight |note|TITLE_|S K U\n1.5|x|silk|1\n",
     "spaces": b'sku, title, weight\n1, "silk, fine", 1.5\n2, wool, 3\n',
     "title and blank rows": b"Export of Monday\n\nsku,title,weight\n1,silk,1.5\n,,\n\n2,wool,N/A\n\n",
+    "money": 'sku,title,weight\n1,a,$1.5\n2,a,"$1,23,456.5"\n3,a,($2)\n4,a,-$3\n5,a,4-\n6,a,−1\n7,a,２．５\n'.encode(),
+    "money abroad": "sku;title;weight\n1;a;1,5 €\n2;a;2\u202f250,25\u00a0€\n3;a;1’000\n4;a;3,-\n".encode(),
+    "a dash for nothing": b"sku,title,weight\n1,silk,1.5\n2,wool,-\n",
+    "totals": b"sku,title,weight\nTotal,,1\n2,wool,3\nTotal,,4\n\n",
+    "a product called Total": b"sku,title,weight\n1,silk,1\nTotal,wool,3\n",
     "formulas": b'sku,title,weight\n=1+1,a,1\n" @x",a,1\n-5,a,1\n-5+1,a,1\na;=1,a,1\n',
     "no id": b"title,weight\nsilk,1\n",
     "no rows": b"sku,title,weight\n",
@@ -44,12 +49,22 @@ WRONG_FILES = {
     "no number": b"sku,title,weight\n1,silk,1\n\n2,wool,heavy\n",
     "missing column": b"sku,title,wieght\n1,silk,1\n",
     "two readings": b"sku;title;weight\n1;silk;1.500\n",
+    "two currencies": "sku,title,weight\n1,silk,$1\n2,wool,2 €\n".encode(),
+    "a currency alone": b"sku,title,weight\n1,silk,$\n",
+    "a currency for a point": "sku,title,weight\n1,silk,12€50\n".encode(),
+    "cents": "sku,title,weight\n1,silk,99¢\n".encode(),
+    "a power": "sku,title,weight\n1,silk,10²\n".encode(),
     "short row": b"sku,title,weight\n1,silk,1\n2,wool\n",
     "long row": b"sku,title,weight\n1,silk,1\n2,wool, fine,2\n",
     "unclosed quote": b'sku,weight,title\n1,1,silk\n2,1,"wool\n3,1,linen\n',
     "long text": b"sku,title,weight\n1," + b"x" * 1_000_001 + b",1\n",
     "empty": b"",
 }
+MARCH_10 = [
+    *["10.03.2024", "10.3.24", "2024/03/10", "2024-3-10", "10 Mar 2024", "10-MAR-24", "Sunday, March 10th, 2024"],
+    *["Mar. 10, 2024 11:30 PM", "10.03.2024 23:59:59", "9 March 2024 23:30 -0500", "2024-03-10 00:30:00.5 UTC"],
+    *["45361", "45361.99", "20240310", "1710028800", "1710115199000"],
+]
 
 
 @pytest.fixture(scope="module")
@@ -122,6 +137,39 @@ def test_a_wrong_file_gets_pythons_error_and_keeps_the_old_answers(shop, shelfca
     }
 
 
+@pytest.fixture
+def score_dates(shop, jar, tmp_path):
+    """Scores products that differ in their two dates alone."""
+
+    def score(listed, checked, *options):
+        blank = dict.fromkeys(source.column for source in load(shop.model("every_kind")).manifest.inputs)
+        rows = pd.DataFrame(blank | {"sku": 1, "listed_at": listed, "checked_at": checked})
+        rows.to_csv(tmp_path / "rows.csv", index=False)
+        ended = jar("score", shop.model("every_kind"), "--input", "rows.csv", "--out", "out.csv", *options)
+        return ended.err if ended.status else pd.read_csv(tmp_path / "out.csv")["expected"].tolist()
+
+    return score
+
+
+def test_a_date_is_the_same_day_in_any_spelling(score_dates):
+    next_day, day, *others = score_dates(["2024-03-11", "2024-03-10", *MARCH_10], None)
+    assert day != pytest.approx(next_day, rel=1e-5)
+    assert others == pytest.approx([day] * len(MARCH_10), rel=1e-5)
+
+
+def test_day_and_month_are_told_apart_by_the_file_or_an_option(score_dates):
+    wanted = score_dates(["2024-03-10", "2024-03-13"], "2024-03-14")
+    assert score_dates(["10/03/2024", "13/03/24"], "3/14/2024") == wanted
+    assert score_dates(["3/10/2024", "2024-03-13"], "3/14/2024") == wanted
+    assert score_dates(["3/10/2024", "3.13.2024"], "3-14-2024", "--month-first") == wanted
+    assert (
+        'row 2: "3/10/2024" may mean 2024-10-03 or 2024-03-10, and nothing in the file says which. Add --day-first'
+        in score_dates(["3/10/2024"], "2024-03-14")
+    )
+    assert 'row 3: "3/14/2024" does not fit --day-first' in score_dates(["13/03/2024", "3/14/2024"], None)
+    assert 'row 2: "30.02.2024" is not a date' in score_dates(["30.02.2024"], None)
+
+
 def test_another_encoding_is_refused_until_it_is_named(shop, shelfcast, jar, tmp_path):
     (tmp_path / "rows.csv").write_text(CLEAN, "cp1252")
     (tmp_path / "clean.csv").write_text(CLEAN, "utf-8")
@@ -134,11 +182,14 @@ def test_another_encoding_is_refused_until_it_is_named(shop, shelfcast, jar, tmp
     assert_same_answers(tmp_path / "java.csv", tmp_path / "python.csv")
 
 
-def test_a_file_past_the_limit_of_columns_is_refused(shop, jar, tmp_path):
-    (tmp_path / "rows.csv").write_text(",".join(f"c{number}" for number in range(2001)))
+@pytest.mark.parametrize(
+    ("limit", "piece", "times"), [("2,000 columns", "c,", 2001), ("1,000,000 bytes", "long", 5_000_000)]
+)
+def test_a_file_past_a_limit_is_refused(shop, jar, tmp_path, limit, piece, times):
+    (tmp_path / "rows.csv").write_text("sku,title,weight\n" + piece * times)
     ended = jar("score", shop.model("small"), "--input", "rows.csv", "--out", "out.csv")
     assert ended.status == 2
-    assert "limit of 2,000 columns" in ended.err
+    assert f"limit of {limit}" in ended.err
 
 
 def test_a_file_of_several_pages_keeps_its_order(shop, shelfcast, jar, tmp_path):

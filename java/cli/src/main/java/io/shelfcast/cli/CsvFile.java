@@ -2,6 +2,7 @@ package io.shelfcast.cli;
 
 import io.shelfcast.InputException;
 import io.shelfcast.cli.CsvRecords.Dialect;
+import io.shelfcast.cli.CsvRecords.Line;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
@@ -20,13 +21,13 @@ record CsvFile(Path path, Dialect dialect, long headerRow, List<String> header) 
         InputException failure = null;
         for (char separator : SEPARATORS.toCharArray()) {
             try (CsvRecords records = new CsvRecords(path, new Dialect(encoding, separator, true))) {
-                List<String> cells;
-                while (records.row() < TOP_ROWS && (cells = records.next()) != null) {
-                    boolean spaced = cells.stream().anyMatch(cell -> cell.startsWith(" "));
-                    List<String> names = cells.stream()
+                Line line;
+                while ((line = records.next()) != null && (readings.isEmpty() || line.row() <= TOP_ROWS)) {
+                    boolean spaced = line.cells().stream().anyMatch(cell -> cell.startsWith(" "));
+                    List<String> names = line.cells().stream()
                             .map(cell -> cell.strip().replaceAll("\\s+", " "))
                             .toList();
-                    readings.add(new CsvFile(path, new Dialect(encoding, separator, spaced), records.row(), names));
+                    readings.add(new CsvFile(path, new Dialect(encoding, separator, spaced), line.row(), names));
                 }
             } catch (InputException wrongSeparatorOrBadFile) {
                 failure = wrongSeparatorOrBadFile;
@@ -46,9 +47,10 @@ record CsvFile(Path path, Dialect dialect, long headerRow, List<String> header) 
     /** A pass over the rows below the header. */
     CsvRecords body() throws IOException {
         CsvRecords records = new CsvRecords(path, dialect);
-        while (records.row() < headerRow) {
-            records.next();
-        }
+        Line skipped;
+        do {
+            skipped = records.next();
+        } while (skipped != null && skipped.row() < headerRow);
         return records;
     }
 

@@ -58,6 +58,12 @@ final class ScoreCommand implements Callable<Integer> {
     @Option(names = "--decimal-point", description = "The input writes 1,234.5.")
     boolean decimalPoint;
 
+    @Option(names = "--day-first", description = "The input writes 31/01/2024.")
+    boolean dayFirst;
+
+    @Option(names = "--month-first", description = "The input writes 1/31/2024.")
+    boolean monthFirst;
+
     @Override
     public Integer call() throws IOException {
         checkUsage();
@@ -95,6 +101,9 @@ final class ScoreCommand implements Callable<Integer> {
         if (decimalComma && decimalPoint) {
             throw new InputException("Give --decimal-comma or --decimal-point, not both.");
         }
+        if (dayFirst && monthFirst) {
+            throw new InputException("Give --day-first or --month-first, not both.");
+        }
         if (input != null && !Files.isRegularFile(input)) {
             throw new InputException(input + ": there is no such file. Check the path.");
         }
@@ -111,14 +120,11 @@ final class ScoreCommand implements Callable<Integer> {
     private void scoreFile(Model model, AnswerFile answers) throws IOException {
         CsvFile file = CsvFile.open(input, encoding, model.manifest().columns());
         DecimalMark mark = decimalComma ? DecimalMark.COMMA : decimalPoint ? DecimalMark.POINT : null;
-        try (CsvRows rows = new CsvRows(file, model.manifest(), mark)) {
+        DateOrder order = dayFirst ? DateOrder.DAY_FIRST : monthFirst ? DateOrder.MONTH_FIRST_EVEN_WITH_POINTS : null;
+        try (CsvRows rows = new CsvRows(file, model.manifest(), mark, order)) {
             List<String> header = file.header();
             answers.begin(header, input.toString());
             scorePages(model, header, rows, answers);
-            if (file.headerRow() > 1) {
-                System.err.println(
-                        input + ": the header is in row " + file.headerRow() + ", and what lies above it is left out.");
-            }
             rows.warnings().forEach(warning -> System.err.println(input + ": " + warning));
         }
     }
