@@ -7,7 +7,7 @@ import numpy as np
 import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
-from exporter.bags import Bags, salts
+from exporter.bags import Bag, Bags, salts
 from exporter.graph import (
     count_up,
     evaluate_texts,
@@ -32,7 +32,7 @@ def encode(columns: Sequence[Var], fields: Sequence[int], rows: Var, all_numeric
     hashes, cells, lasts = _hash_levels(op.cast(utf8, to=np.int32) if all_numeric else fold(utf8, keep_spaces=False))
     is_value = look_up(hashes, _placeholders(), np.zeros_like(_placeholders()), default=1)
     keys = op.add(op.mul(hashes, is_value), take(salts(fields, rows), cells))
-    return Bags(keys, steps(op.add(lasts, op.const(1))), tuple(fields), damping=(0.0,) * len(fields))
+    return Bags(keys, steps(op.add(lasts, op.const(1))), tuple(Bag(field, damping=0) for field in fields))
 
 
 def hash_values(utf8: Var) -> Var:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from exporter.bags import UNKNOWN
 from exporter.front import Front
 from exporter.graph import evaluate
+from exporter.tokens import Table
 from shelfcast.runtime import Prepared
 
 _CHUNK_ROWS = 32_768
@@ -18,8 +18,10 @@ _CHUNK_ROWS = 32_768
 class Features:
     numbers: np.ndarray
     ramps: np.ndarray
+    column_ramps: np.ndarray
     tokens: sparse.csr_array
     """Each row's damped count of each token."""
+    vocabulary: int
     token_fields: np.ndarray
     """For each token, its field's place among `fields`."""
     fields: int
@@ -35,6 +37,18 @@ class Features:
     def dense(self) -> np.ndarray:
         return self.ramps if self.photo is None else np.hstack([self.ramps, self.photo])
 
+    @property
+    def columns(self) -> int:
+        """How many of the numbers are columns, and not derived from dates or text."""
+        return self.column_ramps.shape[1]
+
+    def sum_fields(self, table: Table) -> np.ndarray:
+        """`float64[rows, width * fields]`: each column of the table, summed within each field."""
+        places = (np.arange(len(self.token_fields)), self.token_fields)
+        shape, tokens = (len(self.token_fields), self.fields), self.tokens.astype(np.float64)
+        lanes = zip(table.whole.T, table.step.astype(np.float64), strict=True)
+        return np.hstack([(tokens @ sparse.csr_array((lane * step, places), shape)).toarray() for lane, step in lanes])
+
     def take(self, rows: np.ndarray) -> "Features":
         return replace(
             self,
@@ -48,6 +62,9 @@ class Features:
 
     def without_photo(self) -> "Features":
         return replace(self, photo=None)
+
+    def tokens_alone(self) -> "Features":
+        return replace(self, ramps=self.ramps[:, :0], photo=None)
 
     def photo_alone(self) -> "Features":
         no_tokens = sparse.csr_array(self.tokens.shape, dtype=np.float32)
@@ -65,19 +82,17 @@ def compute_features(front: Front, prepared: Prepared) -> Features:
     dense |= {f"words {n}": sequence for n, sequence in enumerate(front.sequences)}
     dense |= {} if front.photo is None else {"photo": front.photo}
     outputs = {"ids": tokens.ids, "lasts": tokens.lasts, "scales": tokens.scales, **dense}
-    distinct, field_of_bag = np.unique(tokens.fields, return_inverse=True)
-    token_fields = np.zeros(tokens.count, np.int32)
+    meanings = tokens.meanings.astype(np.float32)
+    id_fields = np.zeros(meanings.shape[0], np.int32)
     # Arrays that grow in place: joining batches at the end would hold every feature twice.
     piles: dict[str, bytearray] = defaultdict(bytearray)
     for batch in evaluate(front.arguments, outputs, prepared):
         ids, scales = batch.pop("ids"), batch.pop("scales")
         cells = np.repeat(np.arange(scales.size), np.diff(batch.pop("lasts"), prepend=-1))
         bag, row = np.divmod(cells, scales.shape[1])
-        token_fields[ids] = field_of_bag[bag]
-        known = ids != UNKNOWN
-        counts = sparse.csr_array(
-            (scales.ravel()[cells[known]], (row[known], ids[known])), (scales.shape[1], tokens.count)
-        )
+        id_fields[ids] = tokens.fields[bag]
+        counts = sparse.csr_array((scales.ravel()[cells], (row, ids)), (scales.shape[1], len(id_fields))) @ meanings
+        counts.sort_indices()
         batch |= {"counts": counts.data, "tokens": counts.indices.astype(np.int32), "sizes": np.diff(counts.indptr)}
         for name, array in batch.items():
             piles[name] += array.tobytes()
@@ -86,9 +101,11 @@ def compute_features(front: Front, prepared: Prepared) -> Features:
     return Features(
         whole["numbers"],
         whole["ramps"],
-        sparse.csr_array((whole["counts"], whole["tokens"], starts), (len(starts) - 1, tokens.count)),
-        token_fields,
-        len(distinct),
+        front.column_ramps,
+        sparse.csr_array((whole["counts"], whole["tokens"], starts), (len(starts) - 1, meanings.shape[1])),
+        front.vocabulary,
+        (tokens.meanings * id_fields[:, None]).max(axis=0).toarray().ravel(),
+        tokens.fields.max() + 1,
         whole["novelty"],
         tuple(whole[f"words {n}"] for n in range(len(front.sequences))),
         whole.get("photo"),

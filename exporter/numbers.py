@@ -35,6 +35,8 @@ class Numbers:
     """`float32[rows, numbers]`, NaN only where training also met missing values."""
     ramps: Var
     """`float32[rows, ramps]`, each with a mean of 0."""
+    owners: np.ndarray
+    """For each ramp, its number. Those that mark a gap come after all numbers."""
     novelty: Var
     """`float32[rows, 1]`: the share of numbers missing here that training always had."""
 
@@ -59,7 +61,7 @@ def encode(values: Var, sample: np.ndarray, rows: int) -> Numbers:
         sources = np.vstack([sources, np.isnan(sample)])
         edges += [np.array([0.0, 1.0] if gaps else []) for gaps in has_gaps]
     novelty = op.matmul(missing, like(missing, ~has_gaps[:, None] / len(sample)))
-    return Numbers(plain, _ramps(filled, sources, edges), novelty)
+    return Numbers(plain, *_ramps(filled, sources, edges), novelty)
 
 
 def _edges(values: np.ndarray, most: int) -> np.ndarray:
@@ -71,7 +73,7 @@ def _edges(values: np.ndarray, most: int) -> np.ndarray:
     return np.unique(np.clip(np.quantile(values, levels, method="nearest"), -_LARGEST, _LARGEST).astype(np.float32))
 
 
-def _ramps(filled: Var, sources: np.ndarray, edges: list[np.ndarray]) -> Var:
+def _ramps(filled: Var, sources: np.ndarray, edges: list[np.ndarray]) -> tuple[Var, np.ndarray]:
     spans = [(number, low, high) for number, own in enumerate(edges) for low, high in pairwise(own)]
     numbers, lows, highs = (np.array(values) for values in zip(*spans or [(0, 0.0, 1.0)], strict=True))
     slopes = 1 / np.maximum(highs - lows, 1e-7)
@@ -79,4 +81,4 @@ def _ramps(filled: Var, sources: np.ndarray, edges: list[np.ndarray]) -> Var:
     # A product with 0s and 1s is the fastest way to repeat columns, and is exact.
     repeated = op.matmul(filled, like(filled, np.equal.outer(np.arange(len(edges)), numbers)))
     rising = op.mul(op.sub(repeated, like(filled, lows)), like(filled, slopes))
-    return op.sub(op.clip(rising, like(filled, 0), like(filled, 1)), like(filled, means))
+    return op.sub(op.clip(rising, like(filled, 0), like(filled, 1)), like(filled, means)), numbers

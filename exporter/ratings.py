@@ -12,10 +12,12 @@ from exporter.graph import flat, like, take
 _SUREST = 0.999
 
 
-def evidence(location: Var) -> Var:
-    """Each chance, and its log odds."""
+def evidence(signals: Signals) -> Var:
+    """Each of the learners' chances, its log odds, and the fields' opinions if there are any."""
+    location = signals["location"]
     chances = op.clip(location, like(location, 1 - _SUREST), like(location, _SUREST))
-    return op.concat([location, op.log(op.div(chances, op.sub(like(location, 1), chances)))], axis=1)
+    odds = op.log(op.div(chances, op.sub(like(location, 1), chances)))
+    return op.concat([location, odds, *([signals["opinions"]] if "opinions" in signals else [])], axis=1)
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Ratings:
     intercepts: np.ndarray
 
     def answers(self, signals: Signals) -> dict[str, Var]:
-        terms = op.cast(evidence(signals["location"]), to=np.float64)
+        terms = op.cast(evidence(signals), to=np.float64)
         chances = op.softmax(op.gemm(terms, like(terms, self.weights), like(terms, self.intercepts)), axis=1)
         ratings = self.ratings.astype(np.float64)
         each = op.split(chances, axis=1, num_outputs=len(ratings))

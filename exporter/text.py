@@ -6,21 +6,22 @@ import numpy as np
 import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
-from exporter.bags import Bags, salts
-from exporter.graph import column, flat, part, previous, running_total, steps, take
+from exporter.bags import Bag, Bags, salts
+from exporter.graph import column, part, previous, running_total, steps, take
 from exporter.words import Words
 
-DAMPING = 0.4
 GRAM_LETTERS = 4
 _PAIR_MIX = 5
 
 
 def word_bags(words: Words, fields: Sequence[int], rows: Var) -> Bags:
-    """Each word, and each word with the one before it. A cell's first word pairs with a row's end, whose hash is 0."""
-    singles = op.add(words.hashes, take(salts(fields, rows), words.cells))
-    pairs = op.add(op.mul(singles, op.const(2)), op.mul(previous(words.hashes), op.const(_PAIR_MIX)))
-    keys = flat(op.concat([column(singles), column(pairs)], axis=1))
-    return Bags(keys, op.mul(word_counts(words), op.const(2)), tuple(fields), (DAMPING,) * len(fields))
+    keys = op.add(words.hashes, take(salts(fields, rows), words.cells))
+    return Bags(keys, word_counts(words), tuple(Bag(field, tokens_per_key=2) for field in fields))
+
+
+def pairs(words: Words, keys: Var) -> Var:
+    """Each word with the one before it. A cell's first word pairs with a row's end, whose hash is 0."""
+    return op.add(op.mul(keys, op.const(2)), op.mul(previous(words.hashes), op.const(_PAIR_MIX)))
 
 
 def letter_bags(words: Words, fields: Sequence[int], rows: Var) -> Bags:
@@ -39,7 +40,7 @@ def letter_bags(words: Words, fields: Sequence[int], rows: Var) -> Bags:
     kept = op.or_(is_end, op.and_(take(has_words, cells), part(words.in_word, stop=used)))
     keys = op.compress(op.add(grams, take(salts(fields, rows), cells)), kept, axis=0)
     sizes = steps(take(running_total(words.sizes), lasts))
-    return Bags(keys, sizes, tuple(fields), (DAMPING,) * len(fields))
+    return Bags(keys, sizes, tuple(map(Bag, fields)))
 
 
 def word_counts(words: Words) -> Var:
@@ -59,4 +60,4 @@ def sequence(words: Words, ids: Var, index: int, length: int, rows: Var) -> Var:
     first, stop = op.mul(rows, op.const(index)), op.mul(rows, op.const(index + 1))
     starts = part(previous(op.add(words.lasts, op.const(1))), first, stop)
     places = op.min([op.add(column(starts), op.const(np.arange(length))), column(part(words.lasts, first, stop))])
-    return op.gather(ids, op.mul(places, op.const(2)))  # in `word_bags`, singles and pairs alternate
+    return op.gather(ids, places)

@@ -1,7 +1,7 @@
 """Finds a model's columns in a DataFrame and turns each into the array that its input takes."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,11 @@ def prepare_columns(frame: pd.DataFrame, inputs: Sequence[Input], embed: Embed |
         found = json_keys.look_up(columns[keyed[0].name], [spec.key for spec in keyed])
         prepared |= {spec.name: texts for spec, texts in zip(keyed, found, strict=True)}
     return prepared
+
+
+def with_photo_flags(prepared: Mapping[str, Any], inputs: Sequence[Input]) -> dict[str, Any]:
+    """A missing photo's embedding is NaN."""
+    return {**prepared, **{spec.flag: ~np.isnan(prepared[spec.name][:, 0]) for spec in inputs if spec.flag}}
 
 
 def _plain_numbers(frame: pd.DataFrame, inputs: Sequence[Input]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from onnxruntime import InferenceSession
 from onnxruntime.capi import onnxruntime_pybind11_state as failures
 
 from shelfcast import store
-from shelfcast.columns import find_column, prepare_columns
+from shelfcast.columns import find_column, prepare_columns, with_photo_flags
 from shelfcast.errors import InputError
 from shelfcast.manifest import Input, Manifest, read_manifest
 from shelfcast.runtime import BATCH_ROWS, Prepared, open_session, run_batches
@@ -69,9 +69,8 @@ class Model:
         if not len(next(iter(prepared.values()))):
             return np.empty((len(self._columns), 0))
         if self._photo and self.manifest.embedding:
-            prepared = dict(prepared)
-            prepared[self.manifest.embedding.name] = embeddings = prepared.pop(self._photo.name)
-            prepared[str(self._photo.flag)] = ~np.isnan(embeddings[:, 0])
+            prepared = with_photo_flags(prepared, [self._photo])
+            prepared[self.manifest.embedding.name] = prepared.pop(self._photo.name)
         return np.concatenate(list(run_batches(self._session, self.manifest.outputs, prepared, batch_rows)), axis=1)
 
 

@@ -1,6 +1,7 @@
 """Prices and demand: fits their head, and judges its answers for the held-out rows."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,21 +13,53 @@ from shelfcast import metrics
 from shelfcast.dataset import Dataset
 from shelfcast.runtime import Prepared
 from trainer import calibration, evaluation
-from trainer.target import Target
-from trainer.tasks import Held, Verdict, holdout_rows
+from trainer.encoding import Encoded
+from trainer.linear import Ridge
+from trainer.tasks import Aside, Held, Verdict, holdout_rows
 from trainer.trials import Trials
 
+_DOUBT = Ridge(token_penalty=60, ramp_penalty=100)
 
-def fit_head(dataset: Dataset, held: Held, every_row: Prepared, target: Target) -> Distribution:
-    """A first forecast is calibrated on the held rows, and a re-forecast on `every_row`, which spans more seasons."""
-    settings = dataset.settings
-    least = float(np.quantile(dataset.target, 0.001)) / 2 if settings.task == "price" else 0.0
+
+def judge(dataset: Dataset, encoded: Encoded, trials: Trials, held: Held, rivals: Mapping[str, np.ndarray]) -> Verdict:
+    doubt = _fit_doubt(encoded.features.without_photo().take(held.rows), held)
+    held = held.hearing(doubt)
+    head = (
+        _price_head(dataset, held) if dataset.settings.task == "price" else _demand_head(dataset, encoded, trials, held)
+    )
+    return _verdict(dataset, held, rivals, head, doubt)
+
+
+def _fit_doubt(features: Features, held: Held) -> Aside:
+    """A model of which rows are hard to forecast."""
+    sizes = np.abs(held.target.completed(held.signals["location"]) - held.signals["location"])
+    sizes = np.minimum(sizes, np.quantile(sizes, 0.99))
+    target = held.target.exactly(sizes / (sizes.mean() + 1e-9) - 1)
+    doubts, folds = np.zeros_like(sizes, np.float32), target.buckets % 3
+    for fold in np.unique(folds) if len(np.unique(folds)) > 1 else ():
+        rows = np.flatnonzero(folds == fold)
+        doubts[rows] = _DOUBT.fit(features, target, np.flatnonzero(folds != fold)).predict(features.take(rows))
+    return Aside("doubt", _DOUBT.fit(features, target, np.arange(len(sizes))), doubts)
+
+
+def _price_head(dataset: Dataset, held: Held) -> Distribution:
+    least = float(np.quantile(dataset.target, 0.001)) / 2
+    return calibration.fit_distribution([(held.signals, held.target)], least, dataset.settings.service_level)
+
+
+def _demand_head(dataset: Dataset, encoded: Encoded, trials: Trials, held: Held) -> Distribution:
+    """A first forecast is calibrated on the held rows, and a re-forecast on every row, which spans more seasons."""
+    forecasts = _unseen_forecasts(encoded.features, trials, held)
+    doubts = np.zeros_like(forecasts)
+    doubts[held.rows] = held.signals["doubt"]
+    every_row = {**encoded.signals(np.arange(len(doubts))), "location": forecasts, "doubt": doubts}
     by_age = [(_at_age(held.signals, 0), held.target)]
-    by_age += [(_at_age(every_row, age), target) for age in range(1, settings.known_weeks + 1)]
-    return calibration.fit_distribution(by_age, least, settings.service_level)
+    by_age += [(_at_age(every_row, age), trials.target) for age in range(1, dataset.settings.known_weeks + 1)]
+    head = calibration.fit_distribution(by_age, 0.0, dataset.settings.service_level)
+    return replace(head, quartiles=calibration.fit_quartiles(trials.target, forecasts, every_row.get("peers")))
 
 
-def unseen_forecasts(features: Features, trials: Trials, held: Held) -> np.ndarray:
+def _unseen_forecasts(features: Features, trials: Trials, held: Held) -> np.ndarray:
     """For every row, from a model that had not seen it, as a step from the average of all rows.
 
     The rows that were never held out are forecast from those that were.
@@ -39,7 +72,9 @@ def unseen_forecasts(features: Features, trials: Trials, held: Held) -> np.ndarr
     return steps + trials.target.average().astype(np.float32)
 
 
-def judge(dataset: Dataset, held: Held, rivals: Mapping[str, np.ndarray], head: Distribution) -> Verdict:
+def _verdict(
+    dataset: Dataset, held: Held, rivals: Mapping[str, np.ndarray], head: Distribution, doubt: Aside
+) -> Verdict:
     def in_units(forecast: np.ndarray) -> np.ndarray:
         return np.maximum(np.expm1(forecast[:, 0], dtype=np.float64), head.least)
 
@@ -60,7 +95,7 @@ def judge(dataset: Dataset, held: Held, rivals: Mapping[str, np.ndarray], head: 
         details["flops"] = evaluation.detection(holdout, "p_flop", limits[:, 0], head.quartiles.overall[0])
         details["hits"] = evaluation.detection(holdout, "p_hit", limits[:, 1], head.quartiles.overall[1])
     rival_scores = {name: evaluation.amount_scores(holdout, in_units(forecast)) for name, forecast in rivals.items()}
-    return Verdict(head, holdout, scores[0], rival_scores, details)
+    return Verdict(head, doubt, holdout, scores[0], rival_scores, details)
 
 
 def _without_hindsight(held: Held, head: Distribution) -> np.ndarray:

@@ -1,22 +1,18 @@
-"""Fits the heads to held-out forecasts, so that ranges and chances mean what they say."""
+"""Fits the head for prices and demand to held-out forecasts, so that ranges and chances mean what they say."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-from scipy import optimize, special
-from sklearn.linear_model import LogisticRegression
+from scipy import optimize
 
-from exporter import category, distribution, ratings
+from exporter import category, distribution
 from exporter.compose import head_answers
 from exporter.distribution import NOVELTY, Distribution, Quartiles
-from exporter.features import Features
-from exporter.graph import evaluate_texts, evaluate_whole, spread_rows
-from exporter.ratings import Ratings
+from exporter.graph import evaluate_texts, evaluate_whole
 from shelfcast.metrics import HIGH
 from shelfcast.runtime import Prepared
-from trainer.linear import Linear, Ridge
 from trainer.sell_outs import possible_demand
 from trainer.target import Target
 
@@ -25,20 +21,6 @@ NOVELTY_WIDENING = (0.1, 0.5)
 """The least and the presumed rise in the spread's logarithm for a wholly unfamiliar row."""
 TAIL_STRETCHES = (0.4, 0.8, 1.2)
 FEWEST_PEERS = 20
-RATING_ROWS = 30_000
-_DOUBT = Ridge(token_penalty=60, ramp_penalty=100)
-
-
-def fit_doubt(features: Features, held: Target, forecasts: np.ndarray) -> tuple[Linear, np.ndarray]:
-    """A model of which rows are hard to forecast, and what it says of each held row without having seen it."""
-    sizes = np.abs(held.completed(forecasts) - forecasts)
-    sizes = np.minimum(sizes, np.quantile(sizes, 0.99))
-    target = held.exactly(sizes / (sizes.mean() + 1e-9) - 1)
-    doubts, folds = np.zeros_like(sizes, np.float32), held.buckets % 3
-    for fold in np.unique(folds) if len(np.unique(folds)) > 1 else ():
-        rows = np.flatnonzero(folds == fold)
-        doubts[rows] = _DOUBT.fit(features, target, np.flatnonzero(folds != fold)).predict(features.take(rows))
-    return _DOUBT.fit(features, target, np.arange(len(sizes))), doubts
 
 
 def fit_distribution(by_age: Sequence[tuple[Prepared, Target]], least: float, service_level: float) -> Distribution:
@@ -152,32 +134,3 @@ def fit_quartiles(target: Target, forecasts: np.ndarray, peers: pa.Array | None)
     return Quartiles(
         quartiles(demand), {name: quartiles(demand[hashes == name]) for name in names[counts >= FEWEST_PEERS]}
     )
-
-
-def fit_ratings(location: np.ndarray, actual: np.ndarray, scale: np.ndarray) -> Ratings:
-    return _fit_ratings(_rating_terms(location), actual, scale)
-
-
-def held_out_chances(location: np.ndarray, actual: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    """`[rows, ratings]`, each from a head that was fitted without that row: it has enough weights to flatter itself."""
-    terms, folds = _rating_terms(location), np.arange(len(actual)) % 4
-    chances = np.empty((len(actual), len(scale)))
-    for held in (folds == fold for fold in range(4)):
-        head = _fit_ratings(terms[~held], actual[~held], scale)
-        chances[held] = special.softmax(terms[held] @ head.weights + head.intercepts, axis=1)
-    return chances
-
-
-def _rating_terms(location: np.ndarray) -> np.ndarray:
-    arrays = {"location": location.astype(np.float32)}
-    return evaluate_whole(lambda signals: {"terms": ratings.evidence(signals["location"])}, arrays)["terms"]
-
-
-def _fit_ratings(terms: np.ndarray, actual: np.ndarray, scale: np.ndarray) -> Ratings:
-    kept = spread_rows(len(terms), RATING_ROWS)
-    middle = terms.mean(axis=0, dtype=np.float64)
-    # A tenth of an average row for each rating, so that one that nobody has given yet keeps a small chance.
-    rows = np.vstack([terms[kept] - middle, np.zeros((len(scale), len(middle)))])
-    weights = np.r_[np.ones(len(kept)), np.full(len(scale), 0.1)]
-    fitted = LogisticRegression(solver="newton-cholesky").fit(rows, np.r_[actual[kept], scale], weights)
-    return Ratings(scale, fitted.coef_.T, fitted.intercept_ - fitted.coef_ @ middle)

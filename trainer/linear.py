@@ -7,9 +7,9 @@ import spox.opset.ai.onnx.v18 as op
 from scipy.sparse.linalg import LinearOperator, cg
 from spox import Var
 
-from exporter.bags import Table
 from exporter.features import Features, chunks
 from exporter.front import Front
+from exporter.tokens import Table
 from trainer.target import Target
 
 _MAX_STEPS = 30
@@ -30,7 +30,7 @@ class Linear:
 
     def fragment(self, front: Front) -> Var:
         dense = op.gemm(front.dense, op.const(self.dense), op.const(self.intercept))
-        return op.add(front.tokens.sum_rows(self.tokens), dense)
+        return op.add(op.cast(front.tokens.sum_rows(self.tokens), to=np.float32), dense)
 
 
 @dataclass(frozen=True)

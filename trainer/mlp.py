@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 import spox.opset.ai.onnx.v18 as op
+from scipy import sparse
 from spox import Var
 
-from exporter.bags import Table
 from exporter.features import Features, chunks
 from exporter.front import Front
+from exporter.graph import spread_rows
+from exporter.tokens import Table
 from trainer.gru import Readers
 from trainer.keras_runtime import convert, keras, tf
 from trainer.target import Target
@@ -55,11 +57,11 @@ class Network:
 
     def predict(self, features: Features) -> np.ndarray:
         dense = tf.concat([features.dense, *self.readers.read(features.sequences)], axis=1)
-        return self._mean(tf.constant(features.tokens[:, :EMBEDDED_TOKENS] @ self.table.weights), dense).numpy()
+        return self._mean(tf.constant(_embedded(features) @ self.table.weights), dense).numpy()
 
     def fragment(self, front: Front) -> Var:
         dense = op.concat([front.dense, *self.readers.fragments(front.sequences)], axis=1)
-        return convert(self._mean, [front.tokens.sum_rows(self.table), dense], self.members.widths)
+        return convert(self._mean, [front.tokens.embed(self.table), dense], self.members.widths)
 
     def _mean(self, embedded: Any, dense: Any) -> Any:
         mean = sum(self.members.each(embedded, dense)) * (self.scale / self.members.count) + self.average
@@ -98,7 +100,7 @@ class Networks:
         readers = Readers(sample, random)
         spread = float(np.sqrt(sample.dense.var(axis=0).sum() + 1))
         members = _Members(self, sample.dense.shape[1] + readers.width, spread, len(average), random)
-        shape = (min(features.tokens.shape[1], EMBEDDED_TOKENS), members.widths[0])
+        shape = (_embedded(sample).shape[1], members.widths[0])
         start = random.standard_normal(shape, np.float32) * np.float32(0.03)
         table, squares = tf.Variable(start), tf.Variable(tf.fill(shape, 1e-3))
         step = self._step(table, squares, members, readers, _loss(target, average, scale))
@@ -109,7 +111,7 @@ class Networks:
             step(*batch, np.float32(min(count / _WARM_UP_STEPS, 1 - (count - 1) / total)), np.float32(count))
         learnt = table.numpy()
         learnt[(learnt == start).all(axis=1)] = 0  # a token that training never met says nothing
-        return Network(Table.quantise(learnt), members, readers, average, scale, target.is_rating)
+        return Network(Table.of_embeddings(learnt), members, readers, average, scale, target.is_rating)
 
     def _batches(
         self, features: Features, target: Target, rows: np.ndarray, size: int, random: np.random.Generator
@@ -118,7 +120,7 @@ class Networks:
             for chunk in chunks(random.permutation(rows)):
                 part, own = features.take(chunk), target.take(chunk)
                 truth = np.column_stack([own.sold_out, own.bought, own.values]).astype(np.float32)
-                tokens, dense = part.tokens[:, :EMBEDDED_TOKENS], part.dense
+                tokens, dense = _embedded(part), part.dense
                 tokens.data *= (random.random(tokens.nnz, np.float32) >= self.dropout) / np.float32(1 - self.dropout)
                 tokens.eliminate_zeros()
                 owners = np.repeat(np.arange(len(chunk), dtype=np.int32) % size, np.diff(tokens.indptr))
@@ -162,16 +164,25 @@ class Networks:
 def recipes(features: Features, target: Target, seed: int) -> list[Networks]:
     """Tables of many tokens need few passes and much dropout; tables of numbers need the opposite."""
     rows = len(features)
-    if features.tokens.nnz < 10 * rows:
+    if np.diff(_embedded(features.take(spread_rows(rows, 1000))).indptr).mean() < 10:
         epochs = int(np.clip(400_000 // rows, 4, 60))
         usual = Networks(3, 32, epochs, 0.15, token_rate=0.05, dense_rate=0.01, dense_start=0.3, decay=0.3, seed=seed)
         return [usual, replace(usual, epochs=max(epochs // 3, 2)), replace(usual, members=6, decay=0.1)]
     epochs = int(np.clip(1200 / np.sqrt(rows), 2, 12))
     usual = Networks(2, 32, epochs, 0.3, token_rate=0.05, dense_rate=0.003, dense_start=0.03, decay=0.1, seed=seed)
     longer = replace(usual, epochs=2 * epochs, dropout=0.45, token_rate=0.1)
+    # Where text says little, the numbers should lead.
+    numerate = replace(
+        usual, epochs=max(epochs // 2, 2), dropout=0.5, token_rate=0.02, dense_rate=0.01, dense_start=0.3
+    )
     # A small table with little noise needs more steps, and few of its tokens hidden.
     gentler = [replace(usual, epochs=3 * epochs, dropout=0.05)] if rows < 5000 else []
-    return [usual, replace(usual, token_rate=0.02), longer, *gentler]
+    return [usual, numerate, longer, *gentler]
+
+
+def _embedded(features: Features) -> sparse.csr_array:
+    """No squares of grids: a network would learn each row's place by heart."""
+    return features.tokens[:, : min(features.vocabulary, EMBEDDED_TOKENS)]
 
 
 def _batch_rows(rows: int) -> int:

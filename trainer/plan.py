@@ -10,6 +10,7 @@ from trainer.learner import Recipe
 from trainer.linear import Ridge
 from trainer.target import Target
 
+RIDGE_TRIALS = 7
 PLANNED_CORES = 2
 PLANNED_SHARE = 0.6
 """Of the limit. The rest is for encoding and export, and for slower machines."""
@@ -29,10 +30,12 @@ def make_plan(features: Features, target: Target, settings: ModelSettings) -> Pl
     plans = [Plan(folds, tunes, wanted) for folds, tunes in ((5, True), (3, True), (3, False), (1, False))]
     if settings.method == "auto":
         plans += [Plan(1, False, ("linear", "mlp")), Plan(1, False, ("linear",))]
-    seconds = {
+    seconds: dict[str, list[float]] = {
         learner: [recipe.seconds(features, target) for recipe in recipes(learner, features, target, Ridge(), seed=0)]
-        for learner in {"linear", *wanted}
+        for learner in wanted
+        if learner != "linear"
     }
+    seconds["linear"] = [Ridge().seconds(features, target)] * RIDGE_TRIALS
 
     def cost(plan: Plan) -> float:
         each = [seconds[learner] for learner in {"linear", *plan.learners}]
@@ -43,11 +46,9 @@ def make_plan(features: Features, target: Target, settings: ModelSettings) -> Pl
 
 
 def recipes(learner: Method, features: Features, target: Target, ridge: Ridge, seed: int) -> Sequence[Recipe]:
-    """The settings worth trying, the usual one first."""
-    if learner == "linear":
-        return ridge.variants("token_penalty")
+    """For a learner other than ridge, the settings worth trying, the usual one first."""
     if learner == "trees":
-        return trees.recipes(features, ridge, seed)
+        return trees.recipes(features, target, ridge, seed)
     from trainer import mlp  # TensorFlow takes seconds to load
 
     return mlp.recipes(features, target, seed)[: 1 if learner == "gru" else None]

@@ -19,7 +19,7 @@ from trainer.trials import Bench
 
 SAMPLE_ROWS = 10_000
 SPLITS, WINS_NEEDED = 4, 3
-_JUDGE = Boosting(rounds=80, leaves=7, rate=0.1, ridge=Ridge(), seed=0)
+_JUDGE = Boosting(rounds=80, leaves=7, rate=0.1, ridge=Ridge(), compared=(), seed=0)
 
 
 NOTES: dict[Use, str] = {
@@ -49,7 +49,7 @@ def _best_use(date: Input, plainest: Use, inputs: Sequence[Input], sample: Prepa
 
     @cache
     def losses(use: Use) -> np.ndarray:
-        features = compute_features(fit_front(inputs, sample, {date.name: use}, sequences=False), sample)
+        features = compute_features(fit_front(inputs, sample, {date.name: use}), sample)
         return held.losses(Bench(features, target, folds).forecasts(_JUDGE))
 
     best = plainest

@@ -48,6 +48,10 @@ class Target:
         """Other values for the same rows, none of them a lower bound."""
         return replace(self, values=values, sold_out=np.zeros_like(self.sold_out))
 
+    def as_one_number(self) -> "Target":
+        """For ratings, the steps passed."""
+        return replace(self, values=self.values.sum(axis=1, keepdims=True))
+
     def hint(self, forecast: np.ndarray) -> np.ndarray:
         """What the buy adds to each row's forecast."""
         return self.surprise.insight * np.nan_to_num(self.bought - forecast - self.surprise.margin)

@@ -1,6 +1,6 @@
 """Gradient-boosted trees, on the numbers and on what linear models make of each text and category."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import lightgbm
 import numpy as np
@@ -8,51 +8,52 @@ import spox
 import spox.opset.ai.onnx.v18 as op
 from onnxmltools import convert_lightgbm
 from onnxmltools.convert.common.data_types import FloatTensorType
-from scipy import sparse
 from spox import Var
 
-from exporter.bags import Table
 from exporter.features import Features, chunks
 from exporter.front import Front
-from exporter.graph import like
+from exporter.graph import like, part, spread_rows
+from exporter.tokens import Table
 from trainer.linear import Ridge, token_means
 from trainer.target import Target
 
 INNER_FOLDS = 4
+MOST_COMPARED = 2
 
 
 @dataclass(frozen=True)
 class _Summary:
     """Turns tokens into numbers: for each field, its ridge effect, its mean target and how common it is.
 
-    Sums are taken in float64, where rounding is far too small to send a row down another branch.
+    It adds ridge's forecast, and how a number compares with what is usual for such tokens: a coat at half the price of
+    others like it sells differently. Sums are in float64, so that rounding sends no row down another branch.
     """
 
-    table: Table
-    ramps: np.ndarray
+    by_field: Table
+    overall: Table
+    """The token weights of the forecast, then those of each compared number's usual value."""
+    of_ramps: np.ndarray
+    """The forecast's ramp weights, then each compared number's own ramps."""
 
     @classmethod
-    def fit(cls, ridge: Ridge, features: Features, target: Target, rows: np.ndarray) -> "_Summary":
-        linear = ridge.fit(features, target, rows)
+    def fit(cls, recipe: "Boosting", features: Features, target: Target, rows: np.ndarray) -> "_Summary":
+        linear = recipe.ridge.fit(features, target, rows)
         counts, means = token_means(features, target, rows)
-        lanes = [linear.tokens.weights, means, np.log1p(counts * 1e4 / len(rows))]
-        return cls(Table.quantise(np.column_stack(lanes)), linear.dense[:, 0].astype(np.float64))
+        by_field = Table.quantise(np.column_stack([means, np.log1p(counts * 1e4 / len(rows))]))
+        usual = [_usual(features, target, column, rows) for column in recipe.compared]
+        of_ramps = np.hstack([linear.dense, -1.0 * features.column_ramps[:, list(recipe.compared)]])
+        return cls(Table.beside(linear.tokens, by_field), Table.beside(linear.tokens, *usual), of_ramps)
 
     def columns(self, features: Features) -> np.ndarray:
-        places = (np.arange(len(features.token_fields)), features.token_fields)
-        shape, tokens = (len(features.token_fields), features.fields), features.tokens.astype(np.float64)
-        lanes = zip(self.table.whole.T, self.table.step.astype(np.float64), strict=True)
-        sums = [(tokens @ sparse.csr_array((lane * step, places), shape)).toarray() for lane, step in lanes]
-        return np.column_stack([features.numbers, *sums, sums[0].sum(axis=1) + features.ramps @ self.ramps]).astype(
-            np.float32
-        )
+        overall = features.tokens.astype(np.float64) @ (self.overall.whole * self.overall.step.astype(np.float64))
+        parts = [features.numbers, features.sum_fields(self.by_field), overall + features.ramps @ self.of_ramps]
+        return np.hstack([*parts, overall[:, 1:]], dtype=np.float32)
 
     def fragment(self, front: Front) -> Var:
-        sums = op.transpose(front.tokens.sum_fields(self.table))
-        fields = len(set(front.tokens.fields))
-        of_tokens = op.matmul(sums, op.const(np.repeat([1.0, 0, 0], fields)[:, None]))
-        forecast = op.add(of_tokens, op.matmul(op.cast(front.ramps, to=np.float64), op.const(self.ramps[:, None])))
-        return op.concat([front.numbers, op.cast(sums, to=np.float32), op.cast(forecast, to=np.float32)], axis=1)
+        overall = front.tokens.sum_rows(self.overall)
+        with_ramps = op.add(overall, op.matmul(op.cast(front.ramps, to=np.float64), op.const(self.of_ramps)))
+        sums = op.concat([front.tokens.sum_fields(self.by_field), with_ramps, part(overall, 1, axis=1)], axis=1)
+        return op.concat([front.numbers, op.cast(sums, to=np.float32)], axis=1)
 
 
 @dataclass(frozen=True)
@@ -79,28 +80,31 @@ class Boosting:
     leaves: int
     rate: float
     ridge: Ridge
+    compared: tuple[int, ...]
     seed: int
 
     def seconds(self, features: Features, target: Target) -> float:
         cells = len(features) * (features.numbers.shape[1] + 3 * features.fields)
         growing = self.rounds * (cells * 2e-9 + self.leaves * 2e-5)
-        return growing + (INNER_FOLDS + 1) * 1.5 * self.ridge.seconds(features, _as_one_number(target))
+        return growing + (INNER_FOLDS + 1) * (1.5 + len(self.compared)) * self.ridge.seconds(
+            features, target.as_one_number()
+        )
 
     def fit(self, features: Features, target: Target, rows: np.ndarray) -> Trees:
         # Each row is summarised by models that have not seen it or its group, as a new product will be.
-        single, folds = _as_one_number(target), target.buckets[rows] % INNER_FOLDS
+        single, folds = target.as_one_number(), target.buckets[rows] % INNER_FOLDS
         if len(np.unique(folds)) < 2:
             folds = np.arange(len(rows)) % INNER_FOLDS
         order, blocks = [], []
         for fold in np.unique(folds):
-            summary, held = _Summary.fit(self.ridge, features, single, rows[folds != fold]), rows[folds == fold]
-            blocks += [summary.columns(features.take(part)) for part in chunks(held)]
+            summary, held = _Summary.fit(self, features, single, rows[folds != fold]), rows[folds == fold]
+            blocks += [summary.columns(features.take(chunk)) for chunk in chunks(held)]
             order.append(held)
         booster = self._grow(np.vstack(blocks), single.take(np.concatenate(order)))
 
         own = target.take(rows)
         together = np.atleast_2d(np.cov(own.values.T)).sum(axis=0) + 1e-12
-        summary = _Summary.fit(self.ridge, features, single, rows)
+        summary = _Summary.fit(self, features, single, rows)
         return Trees(summary, booster, own.average(), shares=together / together.sum())
 
     def _grow(self, columns: np.ndarray, target: Target) -> lightgbm.Booster:
@@ -115,7 +119,7 @@ class Boosting:
             "num_leaves": self.leaves,
             "learning_rate": self.rate,
             "min_data_in_leaf": int(np.clip(len(columns) // 20, 3, 20)),
-            "feature_fraction": 0.5,
+            "feature_fraction": float(np.clip(14 / columns.shape[1], 0.2, 0.5)),
             "bagging_fraction": 0.8,
             "bagging_freq": 1,
             "feature_pre_filter": False,
@@ -133,12 +137,31 @@ class Boosting:
         return lightgbm.Booster(model_str=text.replace("\nfeature_names=", "\nobjective=regression\nfeature_names="))
 
 
-def recipes(features: Features, ridge: Ridge, seed: int) -> list[Boosting]:
+def recipes(features: Features, target: Target, ridge: Ridge, seed: int) -> list[Boosting]:
     """From the cheapest to score to the dearest."""
     is_small = len(features) < 3000
-    sizes = [(100, 7, 0.05), (250, 15, 0.03)] if is_small else [(100, 24, 0.08), (250, 15, 0.04), (450, 24, 0.045)]
-    return [Boosting(*size, ridge, seed) for size in sizes]
+    sizes = [(100, 7, 0.05), (250, 15, 0.03)] if is_small else [(100, 24, 0.08), (250, 15, 0.04), (400, 28, 0.028)]
+    compared = _foreseeable(features, target)
+    return [Boosting(*size, ridge, compared, seed) for size in sizes]
 
 
-def _as_one_number(target: Target) -> Target:
-    return replace(target, values=target.values.sum(axis=1, keepdims=True))
+def _usual(features: Features, target: Target, column: int, rows: np.ndarray) -> Table:
+    """Token weights that forecast how many of its ramps a number has climbed."""
+    climbed = features.ramps @ features.column_ramps[:, [column]].astype(np.float32)
+    return Ridge(token_penalty=2).fit(features.tokens_alone(), target.exactly(climbed), rows).tokens
+
+
+def _foreseeable(features: Features, target: Target) -> tuple[int, ...]:
+    """The columns of numbers that the tokens foretell best, short of giving them away."""
+    rows = spread_rows(len(features), 5000)
+    sample, own = features.take(rows), target.take(rows)
+    is_held = own.buckets % INNER_FOLDS == 0
+    if min(is_held.sum(), (~is_held).sum()) < 30:
+        return ()
+    held, shares = sample.take(np.flatnonzero(is_held)), {}
+    for column in range(min(features.columns, 30)):
+        climbed = held.ramps @ features.column_ramps[:, column]
+        usual = held.tokens @ _usual(sample, own, column, np.flatnonzero(~is_held)).weights[:, 0]
+        shares[column] = 1 - np.var(climbed - usual) / (np.var(climbed) + 1e-12)
+    foreseen = [column for column, share in shares.items() if 0.3 < share < 0.9]
+    return tuple(sorted(foreseen, key=lambda column: -shares[column])[:MOST_COMPARED])

@@ -1,0 +1,38 @@
+"""What each text and category says of a rating by itself. A glowing title above a sour review is no middling one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import spox.opset.ai.onnx.v18 as op
+from spox import Var
+
+from exporter.features import Features
+from exporter.front import Front
+from exporter.tokens import Table
+from trainer.linear import Ridge, token_means
+from trainer.target import Target
+
+
+@dataclass(frozen=True)
+class Opinions:
+    table: Table
+
+    def predict(self, features: Features) -> np.ndarray:
+        return features.sum_fields(self.table).astype(np.float32)
+
+    def fragment(self, front: Front) -> Var:
+        return op.cast(front.tokens.sum_fields(self.table), to=np.float32)
+
+
+@dataclass(frozen=True)
+class Polling:
+    """For each field and each step between two ratings: its ridge effect, and its tokens' mean."""
+
+    ridge: Ridge
+
+    def seconds(self, features: Features, target: Target) -> float:
+        return self.ridge.seconds(features, target)
+
+    def fit(self, features: Features, target: Target, rows: np.ndarray) -> Opinions:
+        effects, means = self.ridge.fit(features, target, rows).tokens, token_means(features, target, rows)[1]
+        return Opinions(Table.beside(effects, Table.quantise(means)))
