@@ -13,7 +13,7 @@ from shelfcast.manifest import Input
 from shelfcast.names import match_columns
 
 Embed = Callable[[pd.Series], np.ndarray]
-MANY_COLUMNS, FEW_ROWS = 5, 1000
+MANY_COLUMNS = 5
 
 
 def find_column(frame: pd.DataFrame, name: str) -> str | None:
@@ -45,15 +45,13 @@ def with_photo_flags(prepared: Mapping[str, Any], inputs: Sequence[Input]) -> di
 
 
 def _plain_numbers(frame: pd.DataFrame, inputs: Sequence[Input]) -> dict[str, Any]:
-    """Columns that are already finite numbers, all at once: making a Series of each costs more than scoring a row."""
-    places = {label: place for place, label in enumerate(frame.columns.tolist())}
-    present = [spec for spec in inputs if spec.column in places]
-    if len(present) < MANY_COLUMNS or len(places) < frame.shape[1] or len(frame) > FEW_ROWS:
+    """A single row's finite numbers, all at once: making a Series of each costs more than scoring the row."""
+    if len(frame) != 1 or len(inputs) < MANY_COLUMNS or not frame.columns.is_unique:
         return {}
-    block = frame.take([places[spec.column] for spec in present], axis=1).to_numpy()
-    if block.dtype.kind not in "iuf" or np.isinf(block).any():
-        return {}
-    return dict(zip((spec.name for spec in present), np.ascontiguousarray(block.T, np.float64), strict=True))
+    row = dict(zip(frame.columns.tolist(), frame.to_numpy(object)[0], strict=True))
+    cells = {spec.name: row.get(spec.column) for spec in inputs}
+    plain = {name: cell for name, cell in cells.items() if isinstance(cell, (int, float)) and abs(cell) < 1e300}
+    return dict(zip(plain, np.array(list(plain.values()), np.float64)[:, None], strict=True))
 
 
 def _column(frame: pd.DataFrame, spec: Input, inputs: Sequence[Input]) -> pd.Series:

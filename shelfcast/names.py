@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 from shelfcast.errors import InputError
 
@@ -35,5 +36,6 @@ def match_columns(wanted: Collection[str], present: Iterable[str]) -> dict[str, 
     return matches
 
 
+@lru_cache(maxsize=4096)
 def _folded(name: str) -> str:
     return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name).casefold())

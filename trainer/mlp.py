@@ -15,6 +15,7 @@ from exporter.graph import spread_rows
 from exporter.tokens import Table
 from trainer.gru import Readers
 from trainer.keras_runtime import convert, keras, tf
+from trainer.linear import Ridge
 from trainer.target import Target
 
 EMBEDDED_TOKENS = 100_000
@@ -161,7 +162,7 @@ class Networks:
         return step
 
 
-def recipes(features: Features, target: Target, seed: int) -> list[Networks]:
+def recipes(features: Features, ridge: Ridge, seed: int) -> list[Networks]:
     """Tables of many tokens need few passes and much dropout; tables of numbers need the opposite."""
     rows = len(features)
     if np.diff(_embedded(features.take(spread_rows(rows, 1000))).indptr).mean() < 10:
@@ -177,7 +178,8 @@ def recipes(features: Features, target: Target, seed: int) -> list[Networks]:
     )
     # A small table with little noise needs more steps, and few of its tokens hidden.
     gentler = [replace(usual, epochs=3 * epochs, dropout=0.05)] if rows < 5000 else []
-    return [usual, numerate, longer, *gentler]
+    is_noisy = ridge.token_penalty > Ridge().token_penalty
+    return [numerate, usual, *gentler] if is_noisy else [usual, numerate, longer, *gentler]
 
 
 def _embedded(features: Features) -> sparse.csr_array:

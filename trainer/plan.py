@@ -51,4 +51,4 @@ def recipes(learner: Method, features: Features, target: Target, ridge: Ridge, s
         return trees.recipes(features, target, ridge, seed)
     from trainer import mlp  # TensorFlow takes seconds to load
 
-    return mlp.recipes(features, target, seed)[: 1 if learner == "gru" else None]
+    return mlp.recipes(features, ridge, seed)[: 1 if learner == "gru" else None]

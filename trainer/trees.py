@@ -120,8 +120,8 @@ class Boosting:
             "learning_rate": self.rate,
             "min_data_in_leaf": int(np.clip(len(columns) // 20, 3, 20)),
             "feature_fraction": float(np.clip(14 / columns.shape[1], 0.2, 0.5)),
-            "bagging_fraction": 0.8,
-            "bagging_freq": 1,
+            "path_smooth": 10,
+            "max_bin": 127,
             "feature_pre_filter": False,
             "force_col_wise": True,
             "num_threads": 1,
@@ -140,7 +140,7 @@ class Boosting:
 def recipes(features: Features, target: Target, ridge: Ridge, seed: int) -> list[Boosting]:
     """From the cheapest to score to the dearest."""
     is_small = len(features) < 3000
-    sizes = [(100, 7, 0.05), (250, 15, 0.03)] if is_small else [(100, 24, 0.08), (250, 15, 0.04), (400, 28, 0.028)]
+    sizes = [(100, 7, 0.05), (250, 15, 0.03)] if is_small else [(50, 24, 0.13), (120, 20, 0.065), (300, 15, 0.035)]
     compared = _foreseeable(features, target)
     return [Boosting(*size, ridge, compared, seed) for size in sizes]
 

@@ -21,7 +21,7 @@ TUNING_ROWS = 4000
 """Settings are compared on the first folds that hold out this many rows, three at most."""
 WORTHWHILE_GAIN = 0.003
 """The share of the loss that a later setting must save."""
-WORTH_MORE_TREES = 0.012
+WORTH_MORE_TREES = 0.004
 """The same for trees, where a later setting takes several times as long to score."""
 SIDE_BY_SIDE = min(CORES, 6)
 
