@@ -9,7 +9,8 @@ from spox import Var
 
 from exporter.graph import flat, random_codes
 
-MAX_FIELDS = 8192
+SALTS = random_codes(8192, stream=1)
+"""For each field, the code that tells its keys from the others'. It is also the key of a blank."""
 DAMPING = 0.4
 
 
@@ -33,8 +34,8 @@ class Bags:
 
 
 def salts(fields: Sequence[int], rows: Var) -> Var:
-    """For each bag of each row, the code that tells its field's keys from the others'."""
-    return flat(op.expand(op.const(random_codes(MAX_FIELDS, stream=1)[list(fields), None]), rows))
+    """For each bag of each row."""
+    return flat(op.expand(op.const(SALTS[list(fields), None]), rows))
 
 
 def one_each(keys: Var, each: Sequence[Bag]) -> Bags:

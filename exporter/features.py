@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from exporter.front import Front
-from exporter.graph import evaluate
+from exporter.graph import evaluate, spread_rows
 from exporter.tokens import Table
 from shelfcast.runtime import Prepared
 
@@ -41,6 +41,11 @@ class Features:
     def columns(self) -> int:
         """How many of the numbers are columns, and not derived from dates or text."""
         return self.column_ramps.shape[1]
+
+    @property
+    def is_wordy(self) -> bool:
+        """Whether a row has many words and categories."""
+        return bool(self.tokens[spread_rows(len(self), 1000), : self.vocabulary].nnz >= 10 * min(len(self), 1000))
 
     def sum_fields(self, table: Table) -> np.ndarray:
         """`float64[rows, width * fields]`: each column of the table, summed within each field."""

@@ -4,24 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 import spox.opset.ai.onnx.v18 as op
 from scipy import sparse
 from spox import Var
 
-from exporter import bags, category, dates, grids, looks, numbers, quantities, text, words
-from exporter.bags import Bag, Bags
+from exporter import bags, dates, grids, looks, numbers
+from exporter.bags import Bags
 from exporter.graph import argument, evaluate, like, positions, spread_rows
+from exporter.reading import read
 from exporter.tokens import Tokens
-from exporter.vocabulary import Vocabulary
 from shelfcast.manifest import Input
 from shelfcast.runtime import Prepared, take_rows
 
 FIT_ROWS = 300_000
 """Encoders fit themselves to this many rows at most."""
-SHORT_TEXT_BYTES = 60
-MAX_SEQUENCE = 80
 MIN_QUANTITY_SHARE = 0.01
 
 
@@ -49,30 +45,6 @@ class Front:
         return replace(self, photo=None)
 
 
-@dataclass(frozen=True)
-class _Reading:
-    """The columns that are read word by word, in the order of their stream."""
-
-    short: list[str]
-    long: list[str]
-    categories: list[str]
-
-    @property
-    def names(self) -> list[str]:
-        return [*self.short, *self.long, *self.categories]
-
-
-@dataclass(frozen=True)
-class _Read:
-    """What the texts and categories hold."""
-
-    bags: Bags
-    pairs: Var | None
-    """For each word, which come first in the bags, its key together with the word before."""
-    values: list[Var]
-    split: words.Words | None
-
-
 def fit_front(
     inputs: Sequence[Input],
     prepared: Prepared,
@@ -85,28 +57,20 @@ def fit_front(
     sample = _sample({name: prepared[name] for name in arguments})
     rows = _row_count(min(arguments.values(), key=_is_bytes))
     columns = [numbers.column_values(arguments[spec.name], spec.column) for spec in inputs if spec.kind == "number"]
-    reading = _choose_reading(inputs, sample)
-    read = _read(reading, inputs, arguments, rows)
+    reading = read(inputs, arguments, sample, rows)
 
-    values = _numbers_and_dates(columns, arguments, date_uses) + read.values
+    values = [*_numbers_and_dates(columns, arguments, date_uses), *reading.values]
     candidates = op.concat(values or [op.expand(op.const([[0.0]]), rows)], axis=0)
-    wanted = {"values": candidates, "keys": read.bags.keys} | ({"pairs": read.pairs} if read.pairs else {})
-    batches = list(evaluate(arguments, wanted, sample))
-    seen = np.hstack([batch["values"] for batch in batches])
-    useful = _useful_values(seen, quantities=len(quantities.MEASURES) * len(reading.names))
-    chosen = op.gather(candidates, op.const(useful)) if reading.names else candidates
+    seen = np.hstack([batch["values"] for batch in evaluate(arguments, {"values": candidates}, sample)])
+    useful = _useful_values(seen, reading.quantities)
+    chosen = op.gather(candidates, op.const(useful)) if reading.values else candidates
     encoded = numbers.encode(chosen, seen[useful], rows=len(prepared[inputs[0].name]))
 
-    vocabulary = Vocabulary.fit(batches)
-    ids = vocabulary.ids(read.bags.keys)
     on_grids = [
         grids.encode([columns[place] for place in pair], list(seen[list(pair)]), field)
         for field, pair in enumerate(crossed, len(arguments) + 1)
     ]
-    longest = vocabulary.with_pairs(ids, read.pairs) if read.pairs else ids
-    tokens = _with_grids(replace(read.bags, keys=longest), vocabulary.meanings, on_grids)
-
-    in_order = enumerate([*reading.short, *reading.long] if sequences else [])
+    tokens = _with_grids(reading.known, reading.vocabulary.meanings, on_grids)
     photo = next((spec for spec in inputs if spec.kind == "photo"), None)
     return Front(
         arguments,
@@ -114,31 +78,13 @@ def fit_front(
         encoded.ramps,
         np.equal.outer(encoded.owners, np.arange(len(columns))),
         tokens,
-        len(vocabulary.keys),
+        len(reading.vocabulary.keys),
         op.add(tokens.novelty(), encoded.novelty),
-        tuple(text.sequence(read.split, ids, n, _length(sample[name]), rows) for n, name in in_order if read.split),
+        reading.sequences if sequences else (),
         looks.encode(arguments[photo.name], arguments[photo.flag], sample[photo.name])
         if photo and photo.flag
         else None,
     )
-
-
-def _read(reading: _Reading, inputs: Sequence[Input], arguments: Mapping[str, Var], rows: Var) -> _Read:
-    fields = {name: field for field, name in enumerate(arguments, 1)}
-    all_bags, values, split, pairs = [], [], None, None
-    if names := reading.names:
-        split = words.split(op.concat([arguments[name] for name in names], axis=0))
-        # Titles share their words with the categories, so that a brand counts wherever it is written.
-        all_bags.append(text.word_bags(split, [-fields[name] if name in reading.long else 0 for name in names], rows))
-        pairs = text.pairs(split, all_bags[0].keys)
-        if reading.short:
-            all_bags.append(text.letter_bags(split, [fields[name] for name in reading.short], rows))
-        values = [text.lengths(split, len(names)), quantities.encode(split, len(names))]
-    if categories := [spec for spec in inputs if spec.kind == "category"]:
-        columns, all_numeric = [arguments[spec.name] for spec in categories], all(spec.numeric for spec in categories)
-        all_bags.append(category.encode(columns, [fields[spec.name] for spec in categories], rows, all_numeric))
-    one_token = bags.one_each(op.expand(op.const([1]), rows), [Bag(0)])
-    return _Read(bags.join(all_bags or [one_token]), pairs, values, split)
 
 
 def _with_grids(known: Bags, meanings: sparse.csr_array, on_grids: Sequence[grids.Grid]) -> Tokens:
@@ -168,29 +114,6 @@ def _numbers_and_dates(
     plain = [*columns, *(arguments[name] for name, use in date_uses.items() if use != "nothing")]
     blocks = [op.reshape(op.concat(plain, axis=0), op.const([len(plain), -1]))] if plain else []
     return blocks + [dates.seasons(arguments[name]) for name, use in date_uses.items() if use == "season"]
-
-
-def _choose_reading(inputs: Sequence[Input], sample: Prepared) -> _Reading:
-    sizes = {spec.name: pc.mean(pc.binary_length(sample[spec.name])).as_py() for spec in inputs if spec.kind == "text"}
-    return _Reading(
-        short=[name for name, size in sizes.items() if size <= SHORT_TEXT_BYTES],
-        long=[name for name, size in sizes.items() if size > SHORT_TEXT_BYTES],
-        categories=[
-            spec.name for spec in inputs if spec.kind == "category" and _has_more_to_say(spec, sample[spec.name])
-        ],
-    )
-
-
-def _has_more_to_say(spec: Input, values: pa.Array) -> bool:
-    """Whether a category's words or quantities may tell more than its value alone."""
-    if spec.numeric and not spec.key:
-        return False
-    return bool(pc.count_distinct(values).as_py() > 30 or pc.any(pc.match_substring_regex(values, r"\d")).as_py())
-
-
-def _length(texts: pa.Array) -> int:
-    """Enough words for most of the texts."""
-    return int(np.clip(np.quantile(pc.count_substring(texts, " ").to_numpy(), 0.9) + 4, 8, MAX_SEQUENCE))
 
 
 def _useful_values(seen: np.ndarray, quantities: int) -> np.ndarray:

@@ -10,6 +10,7 @@ from spox import Var
 
 from exporter.bags import Bags
 from exporter.graph import column, flat, part, running_total, steps, take
+from exporter.vocabulary import UNKNOWN
 
 _DAMPED_SIZES = 2048
 
@@ -61,13 +62,10 @@ class Tokens:
         return self._by_bag(take(factors.ravel().astype(np.float32), flat(places)))
 
     def novelty(self) -> Var:
-        """`float32[rows, 1]`: the share of a bag's tokens that training never met, averaged over the bags."""
-        counts = (self._count(np.ones(self.meanings.shape[1], np.int8)), self._bags.sizes)
-        known, keys = (op.cast(count, to=np.float32) for count in counts)
-        shares = 1 / (len(self.fields) * np.array([[bag.tokens_per_key for bag in self._bags.each]], np.float32))
-        return op.sub(
-            op.const(np.float32(1)), column(flat(op.matmul(op.const(shares), self._by_bag(op.div(known, keys)))))
-        )
+        """`float32[rows, 1]`: the share of a bag's keys that training never met, averaged over the bags."""
+        unknown = self._totals(op.equal(self.ids, op.const(UNKNOWN)))
+        shares = op.div(op.cast(unknown, to=np.float32), op.cast(self._bags.sizes, to=np.float32))
+        return column(op.reduce_mean(self._by_bag(shares), op.const([0]), keepdims=0))
 
     def sum_rows(self, table: Table) -> Var:
         """`float64[rows, width]`: each column of the table, summed over all bags."""
@@ -100,13 +98,13 @@ class Tokens:
     def _sum_bags(self, weights: np.ndarray) -> Var:
         """`float64[bags, rows]`. Learners that have the same weights share the work."""
         if (key := weights.tobytes()) not in self._sums:
-            sums = self._by_bag(op.cast(self._count(weights), to=np.float64))
+            totals = self._totals(take(self.meanings @ weights.astype(np.int16), self.ids))
+            sums = self._by_bag(op.cast(totals, to=np.float64))
             self._sums[key] = op.mul(sums, op.cast(self.scales, to=np.float64))
         return self._sums[key]
 
-    def _count(self, weights: np.ndarray) -> Var:
-        by_id = self.meanings @ weights.astype(np.int16)
-        return steps(take(running_total(op.cast(take(by_id, self.ids), to=np.int32)), self.lasts))
+    def _totals(self, by_key: Var) -> Var:
+        return steps(take(running_total(op.cast(by_key, to=np.int32)), self.lasts))
 
     def _by_bag(self, vector: Var) -> Var:
         return op.reshape(vector, op.const([len(self.fields), -1]))

@@ -1,6 +1,6 @@
 """The words, pairs of words and categories that recur, numbered from the commonest so that they share the cache."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from spox import Var
 
 from exporter.graph import look_up, part
 
+UNKNOWN = 0
 MAX_TOKENS = 2**19
 _MANY_TOKENS = 150_000
 
@@ -25,7 +26,7 @@ class Vocabulary:
     """For each token that is a pair, its second word's token. For the rest, 0."""
 
     @classmethod
-    def fit(cls, batches: Sequence[Mapping[str, np.ndarray]]) -> "Vocabulary":
+    def fit(cls, batches: Iterable[Mapping[str, np.ndarray]]) -> "Vocabulary":
         """A batch has "keys", and may have "pairs" for the first of them."""
 
         def occurrences(batch: Mapping[str, np.ndarray]) -> pa.Table:
@@ -45,6 +46,9 @@ class Vocabulary:
     def ids(self, keys: Var) -> Var:
         return self._look_up(keys, self.last_words == 0)
 
+    def id_of(self, key: int) -> int:
+        return int(np.argmax(self.keys == key))
+
     def with_pairs(self, ids: Var, pairs: Var) -> Var:
         """A known pair takes its second word's place and stands for both, which halves the work of summing."""
         if not self.last_words.any():
@@ -62,4 +66,4 @@ class Vocabulary:
 
     def _look_up(self, keys: Var, among: np.ndarray) -> Var:
         tokens = np.flatnonzero(among[1:]) + 1
-        return look_up(keys, self.keys[tokens], tokens)
+        return look_up(keys, self.keys[tokens], tokens, UNKNOWN)

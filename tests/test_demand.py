@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from trained import train
+from trained import attempt, train
 
 DEPARTMENTS = {"basics": 4.0, "occasion": 2.5}
 
@@ -43,6 +43,14 @@ def test_ignoring_sell_outs_forecasts_too_little(shelfcast, tmp_path):
     new, demand = launches(4000, 1)
     model = train(shelfcast, tmp_path, past.drop(columns=["gone", "bought"]), task="sell_through").model
     assert model.score(new)["expected"].sum() < 0.85 * demand.sum()
+
+
+@pytest.mark.parametrize("buy", [{}, {"buy": "bought"}], ids=["no buy", "an empty buy"])
+def test_sell_outs_without_the_buy_are_refused(shelfcast, tmp_path, buy):
+    past = launches(300, 0, insight=1)[0].assign(bought=np.nan)
+    result = attempt(shelfcast, tmp_path, past, task="sell_through", sold_out="gone", **buy)
+    assert result.status == 2
+    assert 'Name that column as "buy"' in result.out + result.err
 
 
 def test_the_buy_changes_only_the_answers_about_the_buy(trained):

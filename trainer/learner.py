@@ -21,6 +21,11 @@ class Fitted(Protocol):
 class Recipe(Protocol):
     """A learner with all its settings chosen."""
 
+    @property
+    def toll(self) -> float:
+        """The share of the loss that these settings must save to be worth their time in scoring."""
+        return 0.0
+
     def fit(self, features: Features, target: Target, rows: np.ndarray) -> Fitted:
         """Learns from those rows alone, on one thread, and the same way each time."""
 

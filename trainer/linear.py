@@ -10,6 +10,7 @@ from spox import Var
 from exporter.features import Features, chunks
 from exporter.front import Front
 from exporter.tokens import Table
+from trainer.learner import Recipe
 from trainer.target import Target
 
 _MAX_STEPS = 30
@@ -34,7 +35,7 @@ class Linear:
 
 
 @dataclass(frozen=True)
-class Ridge:
+class Ridge(Recipe):
     token_penalty: float = 8.0
     ramp_penalty: float = 8.0
     photo_penalty: float = 4.0

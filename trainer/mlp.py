@@ -11,10 +11,10 @@ from spox import Var
 
 from exporter.features import Features, chunks
 from exporter.front import Front
-from exporter.graph import spread_rows
 from exporter.tokens import Table
 from trainer.gru import Readers
 from trainer.keras_runtime import convert, keras, tf
+from trainer.learner import Recipe
 from trainer.linear import Ridge
 from trainer.target import Target
 
@@ -70,7 +70,7 @@ class Network:
 
 
 @dataclass(frozen=True)
-class Networks:
+class Networks(Recipe):
     members: int
     width: int
     epochs: int
@@ -165,10 +165,10 @@ class Networks:
 def recipes(features: Features, ridge: Ridge, seed: int) -> list[Networks]:
     """Tables of many tokens need few passes and much dropout; tables of numbers need the opposite."""
     rows = len(features)
-    if np.diff(_embedded(features.take(spread_rows(rows, 1000))).indptr).mean() < 10:
+    if not features.is_wordy:
         epochs = int(np.clip(400_000 // rows, 4, 60))
-        usual = Networks(3, 32, epochs, 0.15, token_rate=0.05, dense_rate=0.01, dense_start=0.3, decay=0.3, seed=seed)
-        return [usual, replace(usual, epochs=max(epochs // 3, 2)), replace(usual, members=6, decay=0.1)]
+        usual = Networks(3, 32, epochs, 0.02, token_rate=0.05, dense_rate=0.01, dense_start=0.3, decay=0.1, seed=seed)
+        return [usual, replace(usual, epochs=max(epochs // 3, 2), dropout=0.15, decay=0.3), replace(usual, members=6)]
     epochs = int(np.clip(1200 / np.sqrt(rows), 2, 12))
     usual = Networks(2, 32, epochs, 0.3, token_rate=0.05, dense_rate=0.003, dense_start=0.03, decay=0.1, seed=seed)
     longer = replace(usual, epochs=2 * epochs, dropout=0.45, token_rate=0.1)

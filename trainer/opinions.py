@@ -9,6 +9,7 @@ from spox import Var
 from exporter.features import Features
 from exporter.front import Front
 from exporter.tokens import Table
+from trainer.learner import Recipe
 from trainer.linear import Ridge, token_means
 from trainer.target import Target
 
@@ -25,7 +26,7 @@ class Opinions:
 
 
 @dataclass(frozen=True)
-class Polling:
+class Polling(Recipe):
     """For each field and each step between two ratings: its ridge effect, and its tokens' mean."""
 
     ridge: Ridge

@@ -35,6 +35,12 @@ def make_target(dataset: Dataset) -> Target:
             f"{place}: all but {np.sum(~dataset.sold_out)} products sold out, so nothing shows how high demand was. "
             'Check the receipts and stock, or choose fewer "weeks".'
         )
+    if dataset.settings.sold_out and dataset.sold_out.any() and np.isnan(dataset.bought).mean() > 0.5:
+        # A buyer who guessed well and one who bought far too few leave the same sales and flags behind.
+        raise InputError(
+            f'{place}: "sold_out" needs the quantity bought of most products, or nothing shows how far demand lay '
+            'above sales. Name that column as "buy", or remove "sold_out" to forecast sales in place of demand.'
+        )
     is_rating = dataset.settings.task == "rating"
     # Demand is whole units, so to sell out of n is to round to n or more.
     amounts = np.maximum(dataset.target - 0.5 * dataset.sold_out, 0)[:, None]

@@ -14,6 +14,7 @@ from exporter.features import Features, chunks
 from exporter.front import Front
 from exporter.graph import like, part, spread_rows
 from exporter.tokens import Table
+from trainer.learner import Recipe
 from trainer.linear import Ridge, token_means
 from trainer.target import Target
 
@@ -75,13 +76,17 @@ class Trees:
 
 
 @dataclass(frozen=True)
-class Boosting:
+class Boosting(Recipe):
     rounds: int
     leaves: int
     rate: float
     ridge: Ridge
     compared: tuple[int, ...]
     seed: int
+
+    @property
+    def toll(self) -> float:
+        return 1e-6 * self.rounds * self.leaves
 
     def seconds(self, features: Features, target: Target) -> float:
         cells = len(features) * (features.numbers.shape[1] + 3 * features.fields)
@@ -118,7 +123,7 @@ class Boosting:
             "objective": tobit if target.is_censored else "regression",
             "num_leaves": self.leaves,
             "learning_rate": self.rate,
-            "min_data_in_leaf": int(np.clip(len(columns) // 20, 3, 20)),
+            "min_data_in_leaf": int(np.clip(np.sqrt(len(columns)) / 4, 3, 20)),
             "feature_fraction": float(np.clip(14 / columns.shape[1], 0.2, 0.5)),
             "path_smooth": 10,
             "max_bin": 127,
@@ -139,8 +144,12 @@ class Boosting:
 
 def recipes(features: Features, target: Target, ridge: Ridge, seed: int) -> list[Boosting]:
     """From the cheapest to score to the dearest."""
-    is_small = len(features) < 3000
-    sizes = [(100, 7, 0.05), (250, 15, 0.03)] if is_small else [(50, 24, 0.13), (120, 20, 0.065), (300, 15, 0.035)]
+    if len(features) < 3000:
+        sizes = [(100, 7, 0.05), (250, 15, 0.03), (400, 15, 0.08)]
+    elif features.is_wordy:  # the summary has done most of the work
+        sizes = [(50, 24, 0.13), (120, 20, 0.065), (300, 15, 0.035), (400, 31, 0.07)]
+    else:
+        sizes = [(100, 24, 0.1), (300, 31, 0.08), (600, 48, 0.1)]
     compared = _foreseeable(features, target)
     return [Boosting(*size, ridge, compared, seed) for size in sizes]
 

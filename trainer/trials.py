@@ -21,8 +21,6 @@ TUNING_ROWS = 4000
 """Settings are compared on the first folds that hold out this many rows, three at most."""
 WORTHWHILE_GAIN = 0.003
 """The share of the loss that a later setting must save."""
-WORTH_MORE_TREES = 0.004
-"""The same for trees, where a later setting takes several times as long to score."""
 SIDE_BY_SIDE = min(CORES, 6)
 
 SomeRecipe = TypeVar("SomeRecipe", bound=Recipe)
@@ -60,21 +58,17 @@ class Bench:
         self._tuning_folds = min(int(np.searchsorted(held, TUNING_ROWS)) + 1, len(folds), 3)
         self._forecasts: dict[tuple[Recipe, int], np.ndarray] = {}
 
-    def best(
-        self, candidates: Sequence[SomeRecipe], partner: np.ndarray | None = None, gain: float = WORTHWHILE_GAIN
-    ) -> SomeRecipe:
+    def best(self, candidates: Sequence[SomeRecipe], partner: np.ndarray | None = None) -> SomeRecipe:
         """Judged alone, or half and half with the held-out forecasts of the `partner` that it will be blended with."""
         if not self._tunes or len(candidates) == 1:
             return candidates[0]
         tuning = self._target.take(np.concatenate([fold.held for fold in self._folds[: self._tuning_folds]]))
-        forecasts = self._try(candidates, self._tuning_folds)
-        losses = [
-            tuning.losses(own if partner is None else (own + partner[: len(own)]) / 2).mean() for own in forecasts
-        ]
-        best = 0
-        for index, loss in enumerate(losses):
-            best = index if loss < losses[best] * (1 - gain) else best
-        return candidates[best]
+        best, least = candidates[0], np.inf
+        for recipe, own in zip(candidates, self._try(candidates, self._tuning_folds), strict=True):
+            blended = own if partner is None else (own + partner[: len(own)]) / 2
+            if (loss := tuning.losses(blended).mean() * (1 + recipe.toll)) < least * (1 - WORTHWHILE_GAIN):
+                best, least = recipe, loss
+        return best
 
     def forecasts(self, recipe: Recipe) -> np.ndarray:
         return self._try([recipe], len(self._folds))[0]
@@ -105,8 +99,7 @@ def hold_trials(
         if learner != "linear":
             begin(learner)
             partner = [*entrants.values()][-1].forecasts if len(plan.learners) > 1 else None
-            gain = WORTH_MORE_TREES if learner == "trees" else WORTHWHILE_GAIN
-            recipe = bench.best(recipes(learner, attributes, target, ridge, settings.seed), partner, gain)
+            recipe = bench.best(recipes(learner, attributes, target, ridge, settings.seed), partner)
             entrants[learner] = Entrant(recipe, False, bench.forecasts(recipe))
 
     photo_alone = None
