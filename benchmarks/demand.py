@@ -3,7 +3,7 @@
 python benchmarks/demand.py
 
 Neither set has stock, so sell-outs are imposed: a buyer goes by a guess, give or take 50%, and
-buys too few for 40% of the products. The uncapped sales are the truth.
+buys too few for 40% of the products. The uncapped sales are the truth. Figures span three such buyers.
 """
 
 import json
@@ -21,11 +21,12 @@ from shelfcast.settings import read_settings
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 SOLD_OUT = 0.4
+BUYERS = 3
 
 
-def capped(rows, guess):
+def capped(rows, guess, seed):
     """The buyer's guess, give or take, scaled so that the wanted share sells out."""
-    noisy = guess * np.random.default_rng(0).lognormal(0, 0.5, len(rows))
+    noisy = guess * np.random.default_rng(seed).lognormal(0, 0.5, len(rows))
     scale = min(
         np.geomspace(0.05, 20, 400), key=lambda by: abs((rows["units"] >= np.ceil(noisy * by)).mean() - SOLD_OUT)
     )
@@ -38,17 +39,23 @@ def sell_outs(folder):
     past, new = (read_rows(DATA / "apparel", part, job).drop(columns="photo") for part in ("train", "test"))
     by_department = np.exp(np.log(past["units"]).groupby(past["department_name"]).transform("mean"))
     model = {"task": "sell_through", "table": "rows", "id": "id", "target": "units", "group": "style", "buy": "bought"}
-    trials = {("No caps", ""): (past.assign(bought=np.nan), {})}
+    trials = {("No caps", ""): ([past.assign(bought=np.nan)], {})}
     for buyer, guess in {"The department's average": by_department, "The true demand": past["units"]}.items():
-        trials[buyer, "Lower bounds"] = capped(past, guess), {"sold_out": "gone"}
-        trials[buyer, "Ignored"] = capped(past, guess), {"ignore": ["gone"]}
-    for number, (names, (rows, changes)) in enumerate(trials.items()):
-        (scratch := folder / str(number)).mkdir()
+        histories = [capped(past, guess, seed) for seed in range(BUYERS)]
+        trials[buyer, "Lower bounds"] = histories, {"sold_out": "gone"}
+        trials[buyer, "Ignored"] = histories, {"ignore": ["gone"]}
+
+    def shares(rows, changes):
+        scratch = Path(tempfile.mkdtemp(dir=folder))
         _, file = train(scratch, {"rows": rows}, {"models": {"apparel": model | changes}})
         held = read_holdout(connect_results(read_settings(scratch / "shelfcast.toml")), "apparel", file.parent.name)
         answers = shelfcast.load(file).score(new)
         totals = held["expected"].sum() / past["units"].sum(), answers["expected"].sum() / new["units"].sum()
-        yield names, (*totals, (answers["recommended_buy"] >= new["units"]).mean())
+        return *totals, (answers["recommended_buy"] >= new["units"]).mean()
+
+    for names, (histories, changes) in trials.items():
+        by_buyer = np.array([shares(rows, changes) for rows in histories])
+        yield names, [" to ".join(dict.fromkeys(f"{end:.0%}" for end in (min(own), max(own)))) for own in by_buyer.T]
 
 
 def known_weeks(folder):
@@ -76,8 +83,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
         print("| The buyer's guess | Sell-outs | Total, held-out rows | Total, test rows | Demand met, test rows |")
         print("|---|---|--:|--:|--:|")
-        for names, shares in sell_outs(Path(first)):
-            print("|", " | ".join([*names, *(f"{share:.1%}" for share in shares)]), "|")
+        for names, spans in sell_outs(Path(first)):
+            print("|", " | ".join([*names, *spans]), "|")
         print("\n| Forecast | RMSLE |\n|---|--:|")
         for name, error in known_weeks(Path(second)):
             print(f"| {name} | {error:.3f} |")

@@ -2,7 +2,7 @@
 
 python benchmarks/peers.py [SET...]
 
-It reads the data sets and the peers' script from ../shared, and runs the peers in .venv-peers. Allow 20 minutes.
+It reads the data sets and the peers' script from ../shared, and runs the peers in .venv-peers. Allow 30 minutes.
 """
 
 import json
@@ -17,12 +17,12 @@ ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 PAGE = ROOT / "docs" / "benchmarks.md"
 
-# Each set's Shelfcast settings, and its peers. AutoGluon is left out on text, where it runs to its limit or past it.
+# Each set's Shelfcast settings, and its peers. AutoGluon gives no result on listings within 20 minutes.
 CONTESTS = {
     "listings": ([{}, {"time_limit": 20}], ["constant", "ridge", "gru", "sparse_mlp"]),
-    "houses": ([{}, {"method": "mlp"}], ["constant", "ridge", "catboost", "autogluon"]),
+    "houses": ([{}, {"method": "linear"}], ["constant", "ridge", "catboost", "autogluon"]),
     "apparel": ([{}, {"inputs": "tabular"}, {"inputs": "photo"}], ["constant", "ridge", "catboost", "autogluon"]),
-    "reviews": ([{}], ["constant", "ridge"]),
+    "reviews": ([{}], ["constant", "ridge", "autogluon"]),
 }
 COLUMNS = {
     "Inside range": ("inside", ".1%"),

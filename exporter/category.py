@@ -13,6 +13,7 @@ from exporter.graph import (
     evaluate_texts,
     like,
     look_up,
+    many_positions,
     positions,
     previous,
     random_codes,
@@ -55,7 +56,7 @@ def _hash_levels(letters: Var) -> tuple[Var, Var, Var]:
     cuts = positions(op.or_(is_end, op.and_(is_mark, op.greater(places, op.const(1)))))  # "n/a" is no path
     cut_cells = take(cells, cuts)
     hashes = op.sub(take(totals, cuts), take(totals, take(starts, cut_cells)))
-    return hashes, cut_cells, positions(take(is_end, cuts))
+    return hashes, cut_cells, many_positions(take(is_end, cuts))
 
 
 @cache

@@ -81,9 +81,7 @@ def fit_front(
         len(reading.vocabulary.keys),
         op.add(tokens.novelty(), encoded.novelty),
         reading.sequences if sequences else (),
-        looks.encode(arguments[photo.name], arguments[photo.flag], sample[photo.name])
-        if photo and photo.flag
-        else None,
+        looks.encode(arguments[photo.name], arguments[str(photo.flag)], sample[photo.name]) if photo else None,
     )
 
 

@@ -194,6 +194,14 @@ def test_an_ambiguous_column_is_refused_until_an_option_settles_it(load, stored,
         assert stored("x") == [(meaning,)]
 
 
+def test_a_short_year_in_front_is_not_taken_for_a_day(load, stored):
+    result = load("name,sold_on\n" + "".join(f"Mug,24-01-{day:02}\n" for day in range(5, 15)))
+    assert '"sold_on" seems to have a short year first' in result.err
+    assert stored("sold_on")[0] == ("24-01-05",)
+    assert load(None, "--day-first", "--replace").status == 0
+    assert stored("sold_on")[0] == ("2005-01-24",)
+
+
 @pytest.mark.parametrize(
     ("cells", "said"),
     [(["1", "2", "about 3"], 'row 4: "about 3"'), (["$1", "€2"], "currencies $ and €"), (["38,40"], "commas")],

@@ -168,6 +168,7 @@ def test_day_and_month_are_told_apart_by_the_file_or_an_option(score_dates):
     )
     assert 'row 3: "3/14/2024" does not fit --day-first' in score_dates(["13/03/2024", "3/14/2024"], None)
     assert 'row 2: "30.02.2024" is not a date' in score_dates(["30.02.2024"], None)
+    assert "seems to have a short year first" in score_dates([f"24-01-{day:02}" for day in range(5, 15)], None)
 
 
 def test_another_encoding_is_refused_until_it_is_named(shop, shelfcast, jar, tmp_path):

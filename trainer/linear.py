@@ -44,6 +44,11 @@ class Ridge(Recipe):
         rounds = target.values.shape[1] * (3 if target.is_censored else 1)
         return rounds * (features.tokens.nnz * 8e-8 + features.ramps.size * 1e-8)
 
+    @property
+    def is_wary(self) -> bool:
+        """Whether tuning has found the tokens noisier than usual."""
+        return self.token_penalty > Ridge.token_penalty
+
     def variants(self, penalty: str) -> list["Ridge"]:
         return [replace(self, **{penalty: getattr(self, penalty) * factor}) for factor in (1, 1 / 4, 4, 16)]
 

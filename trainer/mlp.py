@@ -178,8 +178,7 @@ def recipes(features: Features, ridge: Ridge, seed: int) -> list[Networks]:
     )
     # A small table with little noise needs more steps, and few of its tokens hidden.
     gentler = [replace(usual, epochs=3 * epochs, dropout=0.05)] if rows < 5000 else []
-    is_noisy = ridge.token_penalty > Ridge().token_penalty
-    return [numerate, usual, *gentler] if is_noisy else [usual, numerate, longer, *gentler]
+    return [numerate, usual, *gentler] if ridge.is_wary else [usual, numerate, longer, *gentler]
 
 
 def _embedded(features: Features) -> sparse.csr_array:

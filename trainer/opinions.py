@@ -1,4 +1,4 @@
-"""What each text and category says of a rating by itself. A glowing title above a sour review is no middling one."""
+"""What each text and category says of a rating by itself. The head weighs titles and bodies star by star."""
 
 from dataclasses import dataclass
 

@@ -10,6 +10,8 @@ from trainer.learner import Recipe
 from trainer.linear import Ridge
 from trainer.target import Target
 
+ROWS_FOR_ONE_FOLD = 5000
+"""A fifth of fewer rows is too few to set the ranges by."""
 RIDGE_TRIALS = 7
 PLANNED_CORES = 2
 PLANNED_SHARE = 0.6
@@ -27,9 +29,10 @@ class Plan:
 def make_plan(features: Features, target: Target, settings: ModelSettings) -> Plan:
     """The most thorough plan that fits, or else the quickest."""
     wanted: tuple[Method, ...] = ("linear", "mlp", "trees") if settings.method == "auto" else (settings.method,)
-    plans = [Plan(folds, tunes, wanted) for folds, tunes in ((5, True), (3, True), (3, False), (1, False))]
+    fewest = 1 if len(features) >= ROWS_FOR_ONE_FOLD else 3
+    plans = [Plan(folds, tunes, wanted) for folds, tunes in ((5, True), (3, True), (3, False), (fewest, False))]
     if settings.method == "auto":
-        plans += [Plan(1, False, ("linear", "mlp")), Plan(1, False, ("linear",))]
+        plans += [Plan(fewest, False, ("linear", "mlp")), Plan(fewest, False, ("linear",))]
     seconds: dict[str, list[float]] = {
         learner: [recipe.seconds(features, target) for recipe in recipes(learner, features, target, Ridge(), seed=0)]
         for learner in wanted

@@ -59,13 +59,13 @@ class Bench:
         self._forecasts: dict[tuple[Recipe, int], np.ndarray] = {}
 
     def best(self, candidates: Sequence[SomeRecipe], partner: np.ndarray | None = None) -> SomeRecipe:
-        """Judged alone, or half and half with the held-out forecasts of the `partner` that it will be blended with."""
+        """Judged alone, or mixed with the held-out forecasts of the `partner` that it will be blended with."""
         if not self._tunes or len(candidates) == 1:
             return candidates[0]
         tuning = self._target.take(np.concatenate([fold.held for fold in self._folds[: self._tuning_folds]]))
         best, least = candidates[0], np.inf
         for recipe, own in zip(candidates, self._try(candidates, self._tuning_folds), strict=True):
-            blended = own if partner is None else (own + partner[: len(own)]) / 2
+            blended = own if partner is None else (2 * own + partner[: len(own)]) / 3
             if (loss := tuning.losses(blended).mean() * (1 + recipe.toll)) < least * (1 - WORTHWHILE_GAIN):
                 best, least = recipe, loss
         return best

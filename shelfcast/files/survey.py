@@ -23,9 +23,13 @@ column's name. "verbatim" is text that keeps even its outer spaces."""
 PLACEHOLDERS = ("NULL", "NA", "N/A", "#N/A", "NaN", "NaT", "None", "\\N", "-", "0000-00-00", "0000-00-00 00:00:00")
 CODE_NAME = r"(.*_)?(id|sku|code|barcode|zip|zipcode|postcode|ean|upc|gtin|isbn|phone|no|version)"
 DATE_NAME = r"(?!.*to_date)((.*_)?(date|datetime|timestamp)(_.*)?|.*_(at|on)|created|updated|launched|time|day)"
+YEAR_FIRST = (
+    "seems to have a short year first. Write years in full or, if it comes last, add --day-first or --month-first"
+)
 
 # A leading zero, a phone number or more digits than an integer holds would come back from a number changed.
 _LIKE_A_CODE = r"^(0[0-9xX]|\+\d{7}|-?\d{19})"
+_SHORT_DATE = r"^(?P<first>\d\d)[-/.]\d\d?[-/.](?P<last>\d\d)(?:$|[ Tt,])"
 _INTEGER_CODE = r"^(0|[1-9]\d{0,17}|[1-9]\d{0,14}\.0)$"
 _PLACEHOLDERS = pa.array([form for word in PLACEHOLDERS for form in (word, word.lower(), word.upper())], TEXT)
 _NARROWEST = {"truth": TRUTH, "number": WHOLE, "date": DAY}
@@ -94,6 +98,8 @@ class Survey:
         self.filled = 0
         self.placeholders = Tally()
         self.currencies: set[str] = set()
+        self.short_dates: dict[str, set[str]] | None = {"first": set(), "last": set()} if len(dates) > 1 else None
+        """The different ends of dates such as 24-01-05, unless the user has said what comes first."""
 
     def see(self, column: pd.Series) -> None:
         written = _trimmed(column)
@@ -147,6 +153,10 @@ class Survey:
             if is_number:
                 amounts = pc.unique(cells.filter(values.is_valid())).to_pylist()
                 self.currencies.update(spellings.CURRENCY.findall("\n".join(amounts)))
+            elif self.short_dates:
+                ends = pc.extract_regex(pc.unique(cells.filter(values.is_valid())), _SHORT_DATE).drop_null()
+                for end, seen in self.short_dates.items():
+                    seen.update(ends.field(end).unique().to_pylist())
         trial.type = _wider(trial.type, values.type)
         if values.null_count > cells.null_count:
             trial.misfits.add(column, pc.xor(values.is_null(), cells.is_null()))
@@ -172,6 +182,8 @@ class Survey:
         if len(self.currencies) > 1:
             mixed = " and ".join(sorted(self.currencies)[:3])
             return InputError(f'column "{self.name}" mixes the currencies {mixed}. Convert them to one.')
+        if self.short_dates and len(self.short_dates["last"]) > 2 * len(self.short_dates["first"]) + 2:
+            return InputError(f'column "{self.name}" {YEAR_FIRST}.')  # years do not vary more than days
         if self.kind == "any" and self.shows() == {COMMA} and POINT in shown and self.table.separator != ";":
             # Beside decimal points, "38,40" is more likely two sizes.
             return InputError(f'column "{self.name}" has commas where others have points. If it is numbers, use one.')

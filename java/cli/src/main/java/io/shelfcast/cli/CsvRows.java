@@ -75,6 +75,11 @@ final class CsvRows implements Rows.Reader<IOException>, Closeable {
         return new Rows.Row(line.row(), cells);
     }
 
+    /** Once all rows are read. */
+    void requireYearsLast() {
+        Arrays.stream(spelled).filter(Objects::nonNull).forEach(SpelledColumn::requireYearsLast);
+    }
+
     /** What was left out or read as missing, once all rows are read. */
     List<String> warnings() {
         List<String> all = new ArrayList<>(warnings);

@@ -125,6 +125,7 @@ final class ScoreCommand implements Callable<Integer> {
             List<String> header = file.header();
             answers.begin(header, input.toString());
             scorePages(model, header, rows, answers);
+            rows.requireYearsLast();
             rows.warnings().forEach(warning -> System.err.println(input + ": " + warning));
         }
     }

@@ -24,25 +24,30 @@ final class SpelledColumn {
     private static final Pattern WHOLE = Pattern.compile("(?i)-?\\d++|true|false|");
     private static final Pattern DECIMAL = Pattern.compile("-?\\d++\\.?\\d*+|");
     private static final Pattern ISO = Pattern.compile("\\d{4}-\\d\\d-\\d\\d([ T]\\d\\d:\\d\\d:\\d\\d)?");
+    private static final Pattern SHORT_DATE = Pattern.compile("(\\d\\d)[-/.]\\d\\d?[-/.](\\d\\d)($|[ Tt,])");
 
     private final CsvFile file;
     private final int position;
     private final List<Integer> peers;
     private final LongSummaryStatistics placeholderRows = new LongSummaryStatistics();
     private final SortedSet<String> currencies = new TreeSet<>();
+    private final Set<String> firstParts = new HashSet<>();
+    private final Set<String> lastParts = new HashSet<>();
+    private final boolean named;
     private Spelling spelling;
     private boolean settled;
 
     /**
      * @param peers the positions of all the file's columns of this kind
-     * @param settled the user named the spelling; otherwise its rival may yet take its place
+     * @param named the user named the spelling; otherwise its rival may yet take its place
      */
-    SpelledColumn(CsvFile file, int position, List<Integer> peers, Spelling spelling, boolean settled) {
+    SpelledColumn(CsvFile file, int position, List<Integer> peers, Spelling spelling, boolean named) {
         this.file = file;
         this.position = position;
         this.peers = peers;
         this.spelling = spelling;
-        this.settled = settled;
+        this.named = named;
+        this.settled = named;
     }
 
     /** Null for a placeholder. What fits neither spelling stays as it is, for the model to read or refuse. */
@@ -63,6 +68,7 @@ final class SpelledColumn {
         String plain = spelling.plain(cell);
         if (plain != null) {
             requireOneCurrency(cell);
+            noteShortDate(cell);
         } else if (spelling.rival().plain(cell) != null) {
             throw wrong(
                     line.row(),
@@ -71,6 +77,14 @@ final class SpelledColumn {
                             + ", by which its column is read. Correct it, or leave it empty.");
         }
         return plain == null ? cell : plain;
+    }
+
+    /** Once all rows are read. Years do not vary more than days. */
+    void requireYearsLast() {
+        if (lastParts.size() > 2 * firstParts.size() + 2) {
+            throw new InputException(name() + " seems to have a short year first."
+                    + " Write years in full or, if it comes last, add --day-first or --month-first.");
+        }
     }
 
     /** What was read as missing, once all rows are read. */
@@ -126,6 +140,14 @@ final class SpelledColumn {
     private Spelling shownBy(String cell) {
         boolean fits = spelling.plain(cell) != null;
         return fits == (spelling.rival().plain(cell) != null) ? null : fits ? spelling : spelling.rival();
+    }
+
+    private void noteShortDate(String cell) {
+        Matcher date = SHORT_DATE.matcher(cell);
+        if (!named && spelling instanceof DateOrder && date.lookingAt()) {
+            firstParts.add(date.group(1));
+            lastParts.add(date.group(2));
+        }
     }
 
     private void requireOneCurrency(String cell) {

@@ -1,0 +1,73 @@
+"""Patterns that no single column shows, which the models should find by themselves."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from trained import rmsle, train
+
+
+def shops(rows, seed):
+    """Synthetic prices that depend on the neighbourhood, which neither coordinate tells by itself."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.uniform(0, 1, (rows, 3)), columns=["north", "size", "east"])
+    level = 0.6 * np.sin(12 * frame["north"]) * np.sin(12 * frame["east"]) + frame["size"]
+    return frame.assign(target=np.exp(4 + level + random.normal(0, 0.1, rows)))
+
+
+@pytest.fixture(scope="module")
+def by_place(shelfcast, tmp_path_factory):
+    past = shops(4000, 0)
+    past.loc[:50, "east"] = np.nan
+    return train(shelfcast, tmp_path_factory.mktemp("places"), past)
+
+
+def test_two_numbers_are_read_together_where_that_tells_more(by_place):
+    new = shops(1000, 1)
+    assert rmsle(new["target"], by_place.model.score(new)["prediction"]) < 0.15
+    assert by_place.validation["notes"] == ['The model also reads "north" and "east" together.']
+
+
+def test_a_place_off_the_grid_gets_a_sound_answer(by_place):
+    odd = pd.DataFrame({"north": [np.nan, 1e200, -5, 0.5], "east": [np.nan, -1e200, 0.5, np.nan], "size": 0.5})
+    assert by_place.model.score(odd)["prediction"].between(40, 200).all()
+
+
+def test_numbers_that_only_add_up_are_read_apart(shelfcast, tmp_path):
+    rows = shops(2000, 0)
+    noise = np.random.default_rng(1).normal(0, 0.1, len(rows))
+    rows["target"] = np.exp(4 + rows["north"] - rows["east"] ** 2 + noise)
+    assert train(shelfcast, tmp_path, rows).validation["notes"] == []
+
+
+def test_a_blank_brand_is_recovered_from_the_title(shelfcast, tmp_path):
+    random = np.random.default_rng(0)
+    levels = {"Zenith": 1.0, "Orbit": -0.5, "Fair Isle": 0.5, "": 0.0}
+    brands = random.choice(list(levels), 2000)
+    titles = [f"{brand if random.random() < 0.3 else ''} {random.choice(['bag', 'coat'])}" for brand in brands]
+    prices = np.exp([3 + levels[brand] + random.normal(0, 0.05) for brand in brands])
+    rows = pd.DataFrame({"title": titles, "brand": brands, "target": prices})
+    model = train(shelfcast, tmp_path, rows, columns={"title": "text"}).model
+
+    def price(title, brand):
+        return model.score(pd.DataFrame({"title": [title], "brand": [brand]}))["prediction"].item()
+
+    assert price("ZENITH bag", None) == pytest.approx(np.exp(4), rel=0.05)
+    assert price("fair isle coat", "n/a") == pytest.approx(np.exp(3.5), rel=0.05)
+    assert price("bag", None) == pytest.approx(np.exp(3), rel=0.05)
+    assert price("Zenith bag", "Orbit") < np.exp(3)
+
+
+def garments(rows, seed):
+    """Synthetic demand that follows how cheap a garment is for its kind, whatever kinds cost."""
+    random = np.random.default_rng(seed)
+    names = np.array([first + second for first in "bcdfgh" for second in "aeiouyklmn"])
+    kind, markup = random.integers(0, 60, rows), random.normal(0, 0.25, rows)
+    units = np.exp(4 - 3 * markup + random.normal(0, 0.1, rows)).round()
+    price = np.exp(np.random.default_rng(0).uniform(2, 4, 60)[kind] + markup)
+    return pd.DataFrame({"kind": names[kind], "price": price, "target": units})
+
+
+def test_trees_compare_a_price_with_that_of_like_products(shelfcast, tmp_path):
+    model = train(shelfcast, tmp_path, garments(1500, 1), task="sell_through", method="trees").model
+    new = garments(1000, 2)
+    assert rmsle(new["target"], model.score(new)["prediction"]) < 0.3
