@@ -1,6 +1,5 @@
 """The promotion gate: a challenger's held-out predictions against the baseline's and the champion's."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -32,6 +31,7 @@ class Margin:
 OVERALL = Margin(error_ratio=1.1, standard_errors=3)
 IN_A_SLICE = Margin(error_ratio=1.3, standard_errors=4)
 TIME_SLACK = 1.06
+"""The borders of a time split move each night, and that alone moves the error on the same rows."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def judge(
     split_alike = all(champion.card.settings[name] == getattr(dataset.settings, name) for name in ("time", "group"))
     compared = split_alike and len(shared) >= FEWEST_SHARED
     if compared:
-        comparisons += _comparisons(shared, "champion", cells, _slack(dataset, champion.card))
+        comparisons += _comparisons(shared, "champion", cells, slack=1 if dataset.times is None else TIME_SLACK)
     else:
         why = (
             f"shares only {len(shared)} held-out rows" if split_alike else 'was validated by another "time" or "group"'
@@ -77,12 +77,6 @@ def judge(
         notes=tuple(notes),
         comparisons=tuple(comparisons),
     )
-
-
-def _slack(dataset: Dataset, champion: Card) -> float:
-    """What raises the error on the same rows by itself: a time split's moving borders, and fewer rows to learn from."""
-    shrinkage = max(champion.rows_used / len(dataset.rows), 1)
-    return math.sqrt(shrinkage) * (1 if dataset.times is None else TIME_SLACK)
 
 
 def _losses(dataset: Dataset, holdout: pd.DataFrame, champion: Champion | None) -> pd.DataFrame:

@@ -16,6 +16,8 @@ from trainer.target import Target
 _MAX_STEPS = 30
 _TOLERANCE = 1e-3
 _TOBIT_ROUNDS = 6
+_USUAL_FACTORS = (1, 1 / 4, 4, 16)
+_FACTORS = {"token_penalty": _USUAL_FACTORS, "ramp_penalty": (*_USUAL_FACTORS, 1 / 16), "photo_penalty": _USUAL_FACTORS}
 MEAN_SHRINKAGE = 5
 """A token's mean target counts as if this many average rows had it too."""
 
@@ -50,7 +52,7 @@ class Ridge(Recipe):
         return self.token_penalty > Ridge.token_penalty
 
     def variants(self, penalty: str) -> list["Ridge"]:
-        return [replace(self, **{penalty: getattr(self, penalty) * factor}) for factor in (1, 1 / 4, 4, 16)]
+        return [replace(self, **{penalty: getattr(self, penalty) * factor}) for factor in _FACTORS[penalty]]
 
     def fit(self, features: Features, target: Target, rows: np.ndarray) -> Linear:
         system = _NormalEquations(self, features, rows)

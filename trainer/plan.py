@@ -12,7 +12,7 @@ from trainer.target import Target
 
 ROWS_FOR_ONE_FOLD = 5000
 """A fifth of fewer rows is too few to set the ranges by."""
-RIDGE_TRIALS = 7
+RIDGE_TRIALS = 8
 PLANNED_CORES = 2
 PLANNED_SHARE = 0.6
 """Of the limit. The rest is for encoding and export, and for slower machines."""
