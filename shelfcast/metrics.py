@@ -23,9 +23,13 @@ def row_losses(task: Task, holdout: pd.DataFrame, column: str = "prediction") ->
     actual, forecast = (holdout[name].to_numpy(np.float64) for name in ("actual", column))
     if task == "rating":
         return (actual - forecast) ** 2
-    sold_out = holdout["sold_out"].to_numpy(bool)
-    noise = float(np.median(_spreads(holdout))) if sold_out.any() else 1.0
-    return squared_errors(np.log1p(actual) - np.log1p(forecast), sold_out, noise)
+    gaps = np.log1p(actual) - np.log1p(forecast)
+    return squared_errors(gaps, holdout["sold_out"].to_numpy(bool), sell_out_noise(holdout))
+
+
+def sell_out_noise(holdout: pd.DataFrame) -> float:
+    """The usual spread of the ranges, by which `squared_errors` weighs a sell-out."""
+    return float(np.median(_spreads(holdout))) if holdout["sold_out"].any() else 1.0
 
 
 def rmsle(holdout: pd.DataFrame, column: str = "prediction") -> float:

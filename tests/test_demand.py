@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from photo_shop import saved, shirt
 from trained import attempt, train
 
 DEPARTMENTS = {"basics": 4.0, "occasion": 2.5}
@@ -93,6 +94,20 @@ def test_the_card_judges_flops_and_hits_apart(trained):
         assert found["auc"] > 0.8
         assert min(found["precision"], found["recall"]) > 0.5
         assert all(abs(part["predicted"] - part["observed"]) < 0.08 for part in found["calibration"])
+
+
+def test_the_photo_is_judged_on_the_scale_of_the_leaderboard(shelfcast, tmp_path):
+    random = np.random.default_rng(0)
+    redness = random.integers(0, 12, 240)
+    photos = [saved(shirt((20 * red, 60, 220 - 20 * red))) for red in range(12)]
+    demand = np.exp(3 + 0.2 * redness + random.normal(0, 0.1, len(redness))).round()
+    bought = np.exp(random.normal(4.2, 0.7, len(redness))).round()
+    rows = pd.DataFrame({"photo": [photos[red] for red in redness], "size": random.integers(1, 5, len(redness))})
+    rows = rows.assign(bought=bought, target=np.minimum(demand, bought), gone=demand >= bought)
+    found = train(shelfcast, tmp_path, rows, task="sell_through", buy="bought", sold_out="gone").validation
+    errors = {entry["name"]: entry["scores"]["error"] for entry in found["leaderboard"]}
+    assert found["photo"]["attributes_only"] == pytest.approx(errors["constant"], rel=0.05)
+    assert found["photo"]["both"] < 1.1 * errors["linear with photos"]
 
 
 def test_expected_adds_up_when_only_slow_sellers_surprise(shelfcast, tmp_path):

@@ -88,8 +88,10 @@ def detection(holdout: pd.DataFrame, chance: str, limits: np.ndarray, units: flo
     )
 
 
-def photo_value(held: Target, photo: np.ndarray, attributes: np.ndarray, both: np.ndarray, used: bool) -> PhotoValue:
-    losses = [_losses(held, forecast, both) for forecast in (photo, attributes, both)]
+def photo_value(
+    held: Target, photo: np.ndarray, attributes: np.ndarray, both: np.ndarray, used: bool, noise: float
+) -> PhotoValue:
+    losses = [_losses(held, forecast, noise) for forecast in (photo, attributes, both)]
     errors = [float(np.sqrt(own.mean())) for own in losses]
     # A style's products err together, so the uncertainty is of groups and not of rows.
     gains = losses[1] - losses[2]
@@ -106,7 +108,9 @@ def photo_value(held: Target, photo: np.ndarray, attributes: np.ndarray, both: n
     )
 
 
-def learning_curve(features: Features, target: Target, split: Split, ridge: Ridge) -> tuple[CurvePoint, ...]:
+def learning_curve(
+    features: Features, target: Target, split: Split, ridge: Ridge, noise: float
+) -> tuple[CurvePoint, ...]:
     """On the first fold, from an eighth of its rows up to all of them, or to `CURVE_ROWS`."""
     fold = split.folds[0]
     learn = fold.learn[np.argsort(target.buckets[fold.learn] >> 24, kind="stable")][:CURVE_ROWS]
@@ -116,12 +120,10 @@ def learning_curve(features: Features, target: Target, split: Split, ridge: Ridg
     sample = target.take(rows)
     forecasts = Bench(features.take(rows), sample, [Fold(np.arange(size), held) for size in sizes]).forecasts(ridge)
     by_size = np.split(forecasts, len(sizes))
-    errors = [np.sqrt(_losses(sample.take(held), own, by_size[-1]).mean()) for own in by_size]
+    errors = [np.sqrt(_losses(sample.take(held), own, noise).mean()) for own in by_size]
     return tuple(CurvePoint(rows=size, error=error) for size, error in zip(sizes, errors, strict=True))
 
 
-def _losses(held: Target, forecast: np.ndarray, best: np.ndarray) -> np.ndarray:
-    """Squared, in stars or on the log scale. Sell-outs count as on the leaderboard, by the `best` forecast's spread."""
-    gaps = (held.values - forecast).sum(axis=1)
-    spread = np.hypot(held.surprise.noise, held.hint(best).std()) if held.is_censored else 1.0
-    return metrics.squared_errors(gaps, held.sold_out, spread)
+def _losses(held: Target, forecast: np.ndarray, noise: float) -> np.ndarray:
+    """Squared, in stars or on the log scale. With the leaderboard's `noise`, sell-outs count as they do there."""
+    return metrics.squared_errors((held.values - forecast).sum(axis=1), held.sold_out, noise)

@@ -13,7 +13,7 @@ from exporter.check import check_export
 from exporter.compose import compose, head_answers
 from exporter.graph import argument, spread_rows
 from exporter.made_up_rows import made_up_rows
-from shelfcast import golden
+from shelfcast import golden, metrics
 from shelfcast.dataset import Dataset
 from shelfcast.manifest import Input, Manifest, Provenance
 from shelfcast.model import Model
@@ -92,13 +92,13 @@ def _validation(
     shares = {name: weight / (sum(used.values()) or 1) for name, weight in used.items()}
     entries = [Entry(name=name, scores=scores, weight=shares.get(name, 0)) for name, scores in verdict.rivals.items()]
     entries.insert(0, Entry(name="published", scores=verdict.scores))
-    photo = None
+    photo, noise = None, metrics.sell_out_noise(verdict.holdout)
     if trials.photo_alone is not None and dataset.settings.inputs == "all":
         without, both = (
             own.forecast(trials.constant, trials.forecasts, encoded.has_photo[held.rows])
             for own in (replace(weights, photos={}), weights)
         )
-        photo = evaluation.photo_value(held.target, trials.photo_alone, without, both, used=bool(weights.photos))
+        photo = evaluation.photo_value(held.target, trials.photo_alone, without, both, bool(weights.photos), noise)
     return Validation(
         scheme=held.split.scheme,
         rows=len(held.rows),
@@ -107,7 +107,7 @@ def _validation(
         baseline_published=not weights.needed,
         leaderboard=tuple(sorted(entries, key=lambda entry: entry.scores.error)),
         photo=photo,
-        learning_curve=evaluation.learning_curve(encoded.features, trials.target, held.split, trials.ridge),
+        learning_curve=evaluation.learning_curve(encoded.features, trials.target, held.split, trials.ridge, noise),
         notes=encoded.notes,
         **verdict.details,
     )
