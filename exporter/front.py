@@ -57,7 +57,7 @@ def fit_front(
     sample = _sample({name: prepared[name] for name in arguments})
     rows = _row_count(min(arguments.values(), key=_is_bytes))
     columns = [numbers.column_values(arguments[spec.name], spec.column) for spec in inputs if spec.kind == "number"]
-    reading = read(inputs, arguments, sample, rows)
+    reading = read(inputs, arguments, sample, rows, sequences)
 
     values = [*_numbers_and_dates(columns, arguments, date_uses), *reading.values]
     candidates = op.concat(values or [op.expand(op.const([[0.0]]), rows)], axis=0)
@@ -80,7 +80,7 @@ def fit_front(
         tokens,
         len(reading.vocabulary.keys),
         op.add(tokens.novelty(), encoded.novelty),
-        reading.sequences if sequences else (),
+        reading.sequences,
         looks.encode(arguments[photo.name], arguments[str(photo.flag)], sample[photo.name]) if photo else None,
     )
 

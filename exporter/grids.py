@@ -13,12 +13,12 @@ from spox import Var
 
 from exporter.bags import Bag, Bags, one_each
 from exporter.graph import evaluate_whole, take
+from exporter.numbers import LARGEST
 
 MOST_BANDS = 160
 GRIDS = 10
 COARSEST = 6
 _STEPS = 4096
-_LARGEST = 1e30
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,9 @@ def encode(values: Sequence[Var], sample: Sequence[np.ndarray], field: int) -> G
 
 def _band(values: Var, sample: np.ndarray, bands: int) -> Var:
     """Bands hold equal shares of the rows, and the one after the last holds the missing."""
-    known = np.sort(sample[~np.isnan(sample)].clip(-_LARGEST, _LARGEST))
+    known = np.sort(sample[~np.isnan(sample)].clip(-LARGEST, LARGEST))
     low, high = np.quantile(known, [0.002, 0.998])
-    step = max((high - low) / (_STEPS - 1), 1 / _LARGEST)
+    step = max((high - low) / (_STEPS - 1), 1 / LARGEST)
     shares = np.searchsorted(known, low + step * np.arange(_STEPS)) / len(known)
     steps = op.clip(op.div(op.sub(values, op.const(low)), op.const(step)), op.const(0.0), op.const(_STEPS - 1.0))
     places = op.cast(op.where(op.isnan(values), op.const(float(_STEPS)), steps), to=np.int64)

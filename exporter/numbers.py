@@ -18,7 +18,7 @@ MAX_RAMPS = 16
 ROWS_PER_RAMP = 100
 MAX_RAMP_CELLS = 100_000_000
 """Long tables get fewer ramps, to bound the memory that training needs."""
-_LARGEST = 1e30
+LARGEST = 1e30
 _NEVER_ZERO = re.compile(r"weight|(^|[\W_])(mass|length|width|height|depth|volume)($|[\W_])", re.IGNORECASE)
 
 
@@ -46,13 +46,13 @@ def encode(values: Var, sample: np.ndarray, rows: int) -> Numbers:
     known = [row[~np.isnan(row)] for row in sample]
     medians = np.array([[np.median(row) if len(row) else 0.0] for row in known])
     has_gaps = np.isnan(sample).any(axis=1)
-    centred = op.clip(op.sub(values, op.const(medians)), op.const(-_LARGEST), op.const(_LARGEST))
+    centred = op.clip(op.sub(values, op.const(medians)), op.const(-LARGEST), op.const(LARGEST))
     given = op.transpose(op.cast(centred, to=np.float32))
     is_missing = op.transpose(op.isnan(values))
     filled = op.where(is_missing, like(given, 0), given)
     plain = op.where(is_missing, like(given, np.where(has_gaps, np.nan, 0)), given) if has_gaps.any() else filled
 
-    sources = np.nan_to_num(np.clip(sample - medians, -_LARGEST, _LARGEST))
+    sources = np.nan_to_num(np.clip(sample - medians, -LARGEST, LARGEST))
     most = int(np.clip(MAX_RAMP_CELLS // (rows * len(sample)), 2, MAX_RAMPS))
     edges = [_edges(row - median, most) for row, median in zip(known, medians, strict=True)]
     missing = op.cast(is_missing, to=np.float32)
@@ -70,7 +70,7 @@ def _edges(values: np.ndarray, most: int) -> np.ndarray:
         return values
     even = np.linspace(0, 1, np.clip(len(values) // ROWS_PER_RAMP, 2, most) + 1)
     levels = np.clip((even + (1 - np.cos(np.pi * even)) / 2) / 2, 0.001, 0.999)
-    return np.unique(np.clip(np.quantile(values, levels, method="nearest"), -_LARGEST, _LARGEST).astype(np.float32))
+    return np.unique(np.clip(np.quantile(values, levels, method="nearest"), -LARGEST, LARGEST).astype(np.float32))
 
 
 def _ramps(filled: Var, sources: np.ndarray, edges: list[np.ndarray]) -> tuple[Var, np.ndarray]:

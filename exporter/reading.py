@@ -33,7 +33,9 @@ class Reading:
     """For each text, its first words in order."""
 
 
-def read(inputs: Sequence[Input], arguments: Mapping[str, Var], sample: Prepared, rows: Var) -> Reading:
+def read(
+    inputs: Sequence[Input], arguments: Mapping[str, Var], sample: Prepared, rows: Var, sequences: bool
+) -> Reading:
     """Fits a vocabulary to the sample."""
     fields = {name: field for field, name in enumerate(arguments, 1)}
     sizes = {spec.name: pc.mean(pc.binary_length(sample[spec.name])).as_py() for spec in inputs if spec.kind == "text"}
@@ -65,14 +67,13 @@ def read(inputs: Sequence[Input], arguments: Mapping[str, Var], sample: Prepared
         seen = evaluate(arguments, clues.for_fitting, sample)
         known = replace(known, keys=brands.recover(clues, seen, fields[brand], vocabulary))
 
+    in_order = enumerate([*titles, *long] if sequences else [])
     return Reading(
         known,
         vocabulary,
         values=(text.lengths(split, len(names)), quantities.encode(split, len(names))),
         quantities=len(quantities.MEASURES) * len(names),
-        sequences=tuple(
-            text.sequence(split, single, n, _length(sample[name]), rows) for n, name in enumerate([*titles, *long])
-        ),
+        sequences=tuple(text.sequence(split, single, n, _length(sample[name]), rows) for n, name in in_order),
     )
 
 

@@ -14,6 +14,7 @@ from shelfcast.columns import prepare_columns, with_photo_flags
 from shelfcast.dataset import Dataset
 from shelfcast.embeddings import Embedder
 from shelfcast.errors import InputError
+from shelfcast.labels import week_columns
 from shelfcast.manifest import Input
 from shelfcast.runtime import Prepared, take_rows
 from shelfcast.values import CellError
@@ -84,10 +85,8 @@ def _head_inputs(dataset: Dataset, features: tuple[Input, ...]) -> dict[str, Inp
     if settings.task != "sell_through":
         return {}
     inputs = {"buy": Input(name="buy", column=settings.buy or "buy", kind="number", optional=True)}
-    for week in range(1, settings.known_weeks + 1):
-        inputs[f"week {week}"] = Input(
-            name=f"units_week_{week}", column=f"units_week_{week}", kind="number", optional=True
-        )
+    for week, name in enumerate(week_columns(settings), 1):
+        inputs[f"week {week}"] = Input(name=name, column=name, kind="number", optional=True)
     if column := settings.compare_within:
         numeric = dataset.rows[column].dtype.kind in "biuf"
         apart = Input(name=f"{column} (peers)", column=column, kind="category", numeric=numeric)

@@ -37,10 +37,11 @@ def telling_pairs(features: Features, target: Target) -> list[tuple[int, int]]:
     pairs: list[tuple[int, int]] = []
     for _ in range(MOST_PAIRS):
         best = max(combinations(ranks, 2), key=lambda pair: explained(pair) @ errors)
-        if best in pairs or explained(best) @ errors <= WORTHWHILE_SHARE * (errors @ errors):
+        found = explained(best)
+        if best in pairs or found @ errors <= WORTHWHILE_SHARE * (errors @ errors):
             break
         pairs.append(best)
-        errors = errors - explained(best)
+        errors = errors - found
     return pairs
 
 
