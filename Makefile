@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+UV := .venv-uv/bin/uv
 READY := .venv/.ready
 export ORT_DISABLE_TELEMETRY := 1
 
@@ -25,16 +26,20 @@ jar:
 benchmark: $(READY) .venv-peers/.ready
 	$(BIN)/python benchmarks/peers.py
 
-constraints: $(READY)
-	$(BIN)/uv pip compile -q --all-extras --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o constraints.txt
+constraints: $(UV)
+	$(UV) pip compile -q --all-extras --universal --upgrade --no-header --no-annotate pyproject.toml -o constraints.txt
 
-$(READY): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q uv
-	$(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -c constraints.txt -e '.[train,dev]'
+# uv gets the Python of .python-version, whichever one `python3` is. From outside the checkout, pyenv ignores that file.
+$(UV):
+	cd / && $(PYTHON) -m venv $(CURDIR)/.venv-uv
+	.venv-uv/bin/pip install -q uv
+
+$(READY): pyproject.toml constraints.txt .python-version | $(UV)
+	$(UV) venv -q --clear .venv
+	$(UV) pip install -q --python $(BIN)/python --compile-bytecode -c constraints.txt --all-extras -r pyproject.toml -e .
 	touch $@
 
-.venv-peers/.ready: | $(READY)
-	$(PYTHON) -m venv .venv-peers
-	$(BIN)/uv pip install -q --python .venv-peers/bin/python 'autogluon.tabular[lightgbm,catboost,xgboost,fastai]' pyarrow tensorflow
+.venv-peers/.ready: | $(UV)
+	$(UV) venv -q --clear --python 3.13 .venv-peers
+	$(UV) pip install -q --python .venv-peers/bin/python 'autogluon.tabular[lightgbm,catboost,xgboost,fastai]' autogluon.timeseries pyarrow tensorflow
 	touch $@

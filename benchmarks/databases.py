@@ -18,7 +18,7 @@ from sqlalchemy import select
 from shelfcast.database import connect, read_batches, selectable, write_table
 from shelfcast.settings import Source
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
 from servers import PostgreSQL
 
 BATCH_ROWS = 50_000

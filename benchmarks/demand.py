@@ -15,8 +15,8 @@ import pandas as pd
 from one_set import read_rows, train
 
 import shelfcast
-from shelfcast.dataset import read_dataset
-from shelfcast.results import connect_results, read_holdout
+from shelfcast.data.dataset import read_dataset
+from shelfcast.results.reads import connect_results, read_holdout
 from shelfcast.settings import read_settings
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

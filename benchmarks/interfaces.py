@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(ROOT / "tests"))
+sys.path.insert(0, str(ROOT / "tests" / "support"))
 from servers import PostgreSQL  # noqa: E402
 
 SHELFCAST = (sys.executable, "-m", "shelfcast_cli")

@@ -16,7 +16,7 @@ from sqlalchemy import text
 
 from shelfcast.database import connect
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from servers import PostgreSQL
 
 SHOP = """

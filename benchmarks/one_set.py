@@ -20,11 +20,11 @@ import tomlkit
 from sklearn.metrics import f1_score
 
 import shelfcast
-from exporter.photo import photo_encoder
 from shelfcast.database import connect, write_table
-from shelfcast.embeddings import Embedder
+from shelfcast.photos.embeddings import Embedder
 from shelfcast.settings import read_settings
-from shelfcast_cli.nightly import train_models
+from shelfcast_cli.commands.night import train_models
+from shelfcast_exporter.encoders.photo import photo_encoder
 
 
 def timed(call, *arguments):
@@ -69,7 +69,7 @@ def measure(data, changes, folder):
     job = json.loads((data / "job.json").read_text())
     past, new = read_rows(data, "train", job), read_rows(data, "test", job)
     model = {"table": "rows", "id": "id", **{key: job[key] for key in ("task", "target", "group") if key in job}}
-    importlib.import_module("trainer.training"), importlib.import_module("trainer.mlp")
+    importlib.import_module("shelfcast_trainer.pipeline"), importlib.import_module("shelfcast_trainer.learners.mlp")
     if "photo" in job:
         encoder = photo_encoder("resnet18", folder)
         Embedder(encoder.graph.SerializeToString(), encoder.embedding).embed(past[job["photo"]], folder)

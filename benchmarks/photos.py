@@ -15,7 +15,7 @@ import tensorflow as tf
 from PIL import Image
 
 import shelfcast
-from exporter.backbones.sources import ARCHITECTURES
+from shelfcast_exporter.backbones.sources import ARCHITECTURES
 
 APPAREL = Path(__file__).resolve().parents[2] / "shared" / "data" / "apparel"
 TRAINING_ROWS = 64

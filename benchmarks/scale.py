@@ -23,7 +23,7 @@ import pyarrow.compute as pc
 
 from shelfcast.database import connect, write_table
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from servers import PostgreSQL
 
 BATCH_ROWS = 25_000

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from shelfcast.errors import InputError, ShelfcastError
 
 if TYPE_CHECKING:
-    from shelfcast.model import Model
+    from shelfcast.scoring.model import Model
 
 # ONNX Runtime reports usage to its maker unless told otherwise, before it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -18,6 +18,6 @@ __all__ = ["InputError", "ShelfcastError", "load"]
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a model's folder in the store (its live version), one version's folder, or a `.onnx` file."""
-    from shelfcast.model import Model  # late, so that `shelfcast --help` does not wait for pandas
+    from shelfcast.scoring.model import Model
 
     return Model.load(path)

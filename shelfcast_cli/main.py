@@ -35,7 +35,7 @@ DecimalComma = Annotated[
 ]
 
 
-def _settings(config: Path) -> "Settings":
+def _settings(config: Path) -> Settings:
     from shelfcast.settings import read_settings
 
     return read_settings(config)
@@ -66,7 +66,7 @@ def import_(
 ) -> None:
     """Load a CSV, TSV, Excel, Parquet or JSON Lines file into the database."""
     from shelfcast.files import Hints
-    from shelfcast_cli.importing import import_file
+    from shelfcast_cli.commands.importing import import_file
 
     if replace and append:
         raise InputError("Give --replace or --append, not both.")
@@ -91,7 +91,7 @@ def dataset(
     model: ModelName, out: Annotated[Path, typer.Option(metavar="FILE")], config: Config = DEFAULT_CONFIG
 ) -> None:
     """Write the rows and labels that a model would train on."""
-    from shelfcast_cli.dataset import write_dataset
+    from shelfcast_cli.commands.dataset import write_dataset
 
     write_dataset(_settings(config), model, out)
 
@@ -101,7 +101,7 @@ def train(
     models: Annotated[list[str] | None, typer.Argument(metavar="[MODEL]...")] = None, config: Config = DEFAULT_CONFIG
 ) -> None:
     """Train, export and check models, and promote those that pass the gate."""
-    from shelfcast_cli.nightly import train_models
+    from shelfcast_cli.commands.night import train_models
 
     raise typer.Exit(train_models(_settings(config), models or []))
 
@@ -123,7 +123,7 @@ def score(
 ) -> None:
     """Score rows with a model's live version."""
     from shelfcast.files import Hints
-    from shelfcast_cli.scoring import ScoreJob, score_rows
+    from shelfcast_cli.commands.scoring import ScoreJob, score_rows
 
     hints = Hints(day_first, decimal_comma)
     score_rows(ScoreJob(config, model, input_file, sheet, table, query, out, to_table, explain, replace, hints))
@@ -132,7 +132,7 @@ def score(
 @app.command()
 def report(config: Config = DEFAULT_CONFIG) -> None:
     """Write reports/index.html and reports/report.xlsx."""
-    from bi_reports.report import write_report
+    from shelfcast_reports.report import write_report
 
     typer.echo(f"Report: {write_report(_settings(config))}")
 
@@ -140,7 +140,7 @@ def report(config: Config = DEFAULT_CONFIG) -> None:
 @app.command()
 def run(config: Config = DEFAULT_CONFIG) -> None:
     """The nightly job: train, score, write back, report."""
-    from shelfcast_cli.nightly import run_night
+    from shelfcast_cli.commands.night import run_night
 
     raise typer.Exit(run_night(_settings(config)))
 
@@ -148,7 +148,7 @@ def run(config: Config = DEFAULT_CONFIG) -> None:
 @app.command()
 def models(as_json: Annotated[bool, typer.Option("--json")] = False, config: Config = DEFAULT_CONFIG) -> None:
     """Show each model's versions, and which is live."""
-    from shelfcast_cli.versions import show_models
+    from shelfcast_cli.commands.versions import show_models
 
     show_models(_settings(config), as_json)
 
@@ -156,7 +156,7 @@ def models(as_json: Annotated[bool, typer.Option("--json")] = False, config: Con
 @app.command()
 def promote(model: ModelName, version: str, config: Config = DEFAULT_CONFIG) -> None:
     """Make a version live, and accept its data as the new normal."""
-    from shelfcast_cli.versions import promote_version
+    from shelfcast_cli.commands.versions import promote_version
 
     promote_version(_settings(config), model, version)
 
@@ -164,7 +164,7 @@ def promote(model: ModelName, version: str, config: Config = DEFAULT_CONFIG) -> 
 @app.command()
 def rollback(model: ModelName, config: Config = DEFAULT_CONFIG) -> None:
     """Go back to the version that was live before, until the next promote."""
-    from shelfcast_cli.versions import roll_back
+    from shelfcast_cli.commands.versions import roll_back
 
     roll_back(_settings(config), model)
 

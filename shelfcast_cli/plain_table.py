@@ -8,4 +8,4 @@ def plain_table(header: Sequence[object], rows: Sequence[Sequence[object]], text
     cells = [[str(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     forms = [f"{'<' if place < text_columns else '>'}{width}" for place, width in enumerate(widths)]
-    return ["  ".join(map(format, row, forms)).rstrip() for row in cells]
+    return ["  ".join(map(format, row, forms, strict=False)).rstrip() for row in cells]

@@ -7,12 +7,14 @@ from typing import get_args
 
 import typer
 
-from shelfcast.card import Card
-from shelfcast.dataset import Dataset
-from shelfcast.manifest import InputKind, Task
-from shelfcast.validation import Scores, Validation
+from shelfcast.data.dataset import Dataset
+from shelfcast.errors import ShelfcastError
+from shelfcast.scoring.manifest import InputKind
+from shelfcast.store.card import Card
+from shelfcast.store.validation import Validation
+from shelfcast.tasks import TASKS, Task
 from shelfcast_cli.plain_table import plain_table
-from trainer.kinds import Choice
+from shelfcast_trainer.features.kinds import Choice
 
 
 def show_data(dataset: Dataset, choice: Choice) -> None:
@@ -30,12 +32,17 @@ def show_data(dataset: Dataset, choice: Choice) -> None:
 def show_results(card: Card) -> None:
     validation = card.validation
     _show([f"Validated on {validation.rows:,} rows: {validation.scheme}"])
-    _show(_leaderboard(card.task, validation), indent="    ")
+    _show(_leaderboard(TASKS[card.task], validation), indent="    ")
     if validation.confusion:
         _show(["Actual ratings down, predicted across:"])
         rows = [(stars, *counts) for stars, counts in zip(validation.ratings, validation.confusion, strict=True)]
         _show(plain_table(("", *validation.ratings), rows, text_columns=0), indent="    ")
     _show([*_findings(validation), *validation.notes, *_gate(card)])
+
+
+def show_failure(model: str, failure: ShelfcastError) -> None:
+    place = f"models.{model}"
+    typer.echo(f"Error: {failure}" if str(failure).startswith(place) else f"Error: {place}: {failure}", err=True)
 
 
 @contextmanager
@@ -54,23 +61,17 @@ def progress(model: str) -> Iterator[Callable[[str, float], None]]:
 
 
 def _leaderboard(task: Task, validation: Validation) -> list[str]:
-    if task == "rating":
-        header = ("log loss", "accuracy", "macro-F1", "mean error (stars)")
-    else:
-        header = ("RMSLE", "R²", "WAPE", f"mean error ({'money' if task == 'price' else 'units'})")
+    header = ("", *(metric.title for metric in task.metrics), f"mean error ({task.unit})", "weight")
     rows = [
-        (entry.name, *_figures(task, entry.scores), f"{entry.weight:.2f}" if entry.weight else "")
+        (
+            entry.name,
+            *(_shown(getattr(entry.scores, metric.field), metric.form) for metric in task.metrics),
+            f"{entry.scores.mean_error:,.2f}",
+            f"{entry.weight:.2f}" if entry.weight else "",
+        )
         for entry in validation.leaderboard
     ]
-    return plain_table(("", *header, "weight"), rows)
-
-
-def _figures(task: Task, scores: Scores) -> tuple[str, ...]:
-    if task == "rating":
-        middle = _shown(scores.accuracy, ".1%"), _shown(scores.macro_f1, ".3f")
-    else:
-        middle = _shown(scores.r2, "z.3f"), _shown(scores.wape, ".1%")
-    return f"{scores.error:.3f}", *middle, f"{scores.mean_error:,.2f}"
+    return plain_table(header, rows)
 
 
 def _findings(validation: Validation) -> Iterator[str]:
@@ -94,10 +95,11 @@ def _findings(validation: Validation) -> Iterator[str]:
 
 
 def _gate(card: Card) -> Iterator[str]:
+    task = TASKS[card.task]
     for rival in ("baseline", "champion"):
         if result := card.gate.overall(rival):
             standing = "level with" if result.verdict == "level" else f"{result.verdict} than"
-            errors = f"{result.error:.3f} against {result.rival_error:.3f}{' stars' * (card.task == 'rating')}"
+            errors = f"{result.error:.3f} against {result.rival_error:.3f}{f' {task.unit}' * (task.log_floor is None)}"
             yield f"Gate: {standing} the {rival}, {errors} on {result.rows:,} rows."
     yield f"Gate: {'passed' if card.gate.passed else 'held back'}."
 

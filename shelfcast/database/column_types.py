@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from sqlalchemy import types as sql
 from sqlalchemy.dialects import mysql
 
+from shelfcast.columns.json_keys import json_text
+from shelfcast.columns.values import TEXT
 from shelfcast.database.connections import MYSQL
-from shelfcast.json_keys import json_text
-from shelfcast.values import TEXT
 
 NULL, BOOLEAN, INTEGER, FLOAT = pa.null(), pa.bool_(), pa.int64(), pa.float64()
 DATE, TIMESTAMP, ZONED = pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC")

@@ -59,7 +59,7 @@ def connect(url: str, folder: Path, create: bool = False) -> Engine:
     except DBAPIError as error:
         kind = ShelfcastError if getattr(error.orig, "sqlite_errorname", "") == "SQLITE_BUSY" else InputError
         raise kind(f'Cannot open the database "{address.database}": {_reason(error)}. Check its URL.') from None
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError('The database URL has an option that its driver refuses. Check what follows "?".') from None
     return engine
 
@@ -68,7 +68,7 @@ def parse_url(url: str) -> URL:
     # No message quotes the URL: in a malformed one, any part may be the password.
     try:
         address = make_url(url.strip())
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise InputError(
             "The database URL is malformed. Write it as sqlite:///shop.db or postgresql://user:password@host/shop."
         ) from None
@@ -123,7 +123,7 @@ def _engine(address: URL) -> Engine:
         raise InputError(
             f'The database driver "{module}" is not installed. Run: pip install "{PACKAGES.get(module, module)}"'
         ) from None
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise InputError(f'The database URL has a part that "{driver}" does not take. Check it.') from None
     _set_up_sessions(engine)
     return engine

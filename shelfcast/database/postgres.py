@@ -98,7 +98,7 @@ class _CopyOut:
         self._thread = Thread(target=self._run, daemon=True)
         self._abandoned = False
 
-    def chunks(self) -> Generator[bytes, None, None]:
+    def chunks(self) -> Generator[bytes]:
         self._thread.start()
         atexit.register(self._abandon)  # a traceback can keep a reader alive until threads no longer run
         try:

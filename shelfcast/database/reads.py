@@ -28,7 +28,7 @@ def read_frame(engine: Engine, statement: Any) -> pd.DataFrame:
     return to_frame(_joined(list(_batches(engine, statement, BATCH_ROWS))))
 
 
-def _batches(engine: Engine, statement: Any, rows: int) -> Generator[pa.Table, None, None]:
+def _batches(engine: Engine, statement: Any, rows: int) -> Generator[pa.Table]:
     with reading(engine) as connection:
         if engine.dialect.driver == "psycopg2":
             yield from postgres.copy_out(connection, statement, rows, BATCH_BYTES)

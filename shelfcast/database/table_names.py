@@ -15,7 +15,7 @@ class TableName:
     name: str
 
     @classmethod
-    def parse(cls, written: str) -> "TableName":
+    def parse(cls, written: str) -> TableName:
         if match := re.fullmatch(rf"(?:({PART})\.)?({PART})", written):
             return cls(match[1] and _unquoted(match[1]), _unquoted(match[2]))
         return cls(None, written)

@@ -15,6 +15,8 @@ from sqlalchemy import Column, Connection, Engine, MetaData, Table, TableClause,
 from sqlalchemy import types as sql
 from sqlalchemy.exc import DBAPIError
 
+from shelfcast.columns.json_keys import cell_text
+from shelfcast.columns.values import text_array
 from shelfcast.database import postgres
 from shelfcast.database.column_types import (
     DATE,
@@ -33,8 +35,6 @@ from shelfcast.database.reads import BATCH_ROWS
 from shelfcast.database.sources import table_columns
 from shelfcast.database.table_names import TableName, find_table
 from shelfcast.errors import InputError, suggestion
-from shelfcast.json_keys import cell_text
-from shelfcast.values import text_array
 
 IfExists = Literal["fail", "replace", "append"]
 

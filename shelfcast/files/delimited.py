@@ -16,10 +16,10 @@ import chardet
 import pyarrow as pa
 import pyarrow.csv
 
+from shelfcast.columns.values import TEXT
 from shelfcast.errors import InputError
 from shelfcast.files.grid import TOP_ROWS, Header, as_columns, find_header, grid_table
 from shelfcast.files.table import BATCH_BYTES, MAX_LINE, FileTable, require_short_line
-from shelfcast.values import TEXT
 
 SEPARATORS = ",;\t|"
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")

@@ -11,10 +11,10 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
+from shelfcast.columns.json_keys import cell_text
 from shelfcast.errors import InputError, suggestion
 from shelfcast.files.grid import TOP_ROWS, Row, as_columns, find_header, grid_table
 from shelfcast.files.table import BATCH_ROWS, FileTable
-from shelfcast.json_keys import cell_text
 
 MAX_UNPACKED_BYTES = 2 << 30
 

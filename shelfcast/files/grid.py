@@ -14,9 +14,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shelfcast.columns.values import TEXT
 from shelfcast.errors import InputError
 from shelfcast.files.table import FileTable, require_few_columns, text_frame
-from shelfcast.values import TEXT
 
 TOP_ROWS = 100
 

@@ -11,6 +11,8 @@ import orjson
 import pandas as pd
 import pyarrow as pa
 
+from shelfcast.columns.json_keys import cell_text
+from shelfcast.columns.values import TEXT, texts
 from shelfcast.errors import InputError
 from shelfcast.files.table import (
     BATCH_BYTES,
@@ -20,8 +22,6 @@ from shelfcast.files.table import (
     require_short_line,
     text_frame,
 )
-from shelfcast.json_keys import cell_text
-from shelfcast.values import TEXT, texts
 
 BATCH_CELLS = 500_000
 

@@ -10,10 +10,10 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
+from shelfcast.columns.json_keys import cell_text
+from shelfcast.columns.values import TEXT
 from shelfcast.errors import InputError
 from shelfcast.files.table import BATCH_BYTES, BATCH_ROWS, FileTable
-from shelfcast.json_keys import cell_text
-from shelfcast.values import TEXT
 
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 

@@ -83,7 +83,7 @@ class Spelling:
         for at, text in enumerate(coded.dictionary.to_pylist()):
             try:
                 values[at] = self.read_one(text if len(text) <= LONGEST else "")
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 if (misfits := misfits + 1) > HOPELESS:
                     break
         return _as_array(values).take(coded.indices)

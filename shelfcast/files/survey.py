@@ -9,12 +9,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shelfcast.columns.names import is_named
+from shelfcast.columns.values import NOT_A_DATE, NOT_A_NUMBER, TEXT, CellError, texts
 from shelfcast.errors import InputError
 from shelfcast.files import spellings
 from shelfcast.files.spellings import COMMA, DAY, FRACTION, MOMENT, POINT, TRUTH, WHOLE, ZONED, Hints, Spelling
 from shelfcast.files.table import FileTable
-from shelfcast.names import is_named
-from shelfcast.values import NOT_A_DATE, NOT_A_NUMBER, TEXT, CellError, texts
 
 Kind = Literal["number", "date", "text", "any", "numeric", "verbatim"]
 """What a column must be. "any" is whatever fits all its cells, and "numeric" is numbers if they fit, whatever the

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
+from shelfcast.columns.values import TEXT
 from shelfcast.errors import InputError
-from shelfcast.values import TEXT
 
 MAX_COLUMNS = 2_000
 MAX_LINE = 64 << 20

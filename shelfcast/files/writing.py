@@ -18,9 +18,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shelfcast.columns.json_keys import cell_text, json_text
+from shelfcast.columns.values import TEXT, utf8_bytes
 from shelfcast.errors import InputError, ShelfcastError
-from shelfcast.json_keys import cell_text, json_text
-from shelfcast.values import TEXT, utf8_bytes
 
 SHEET_ROWS = 1_048_576
 SHEET_CELL_LETTERS = 32_767

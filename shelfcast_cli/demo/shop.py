@@ -144,8 +144,8 @@ def make_shop(products: int = FULL_SHOP, seed: int = 0, today: date | None = Non
 
 
 def load_shop(engine: Engine, shop: Shop) -> None:
-    """Replace the five tables of `sql/example_schema.sql`, in one transaction."""
-    schema = files("shelfcast.sql").joinpath("example_schema.sql").read_text(encoding="utf-8")
+    """Replace the five tables of `sql/shelfcast_sql/example_schema.sql`, in one transaction."""
+    schema = files("shelfcast_sql").joinpath("example_schema.sql").read_text(encoding="utf-8")
     with engine.begin() as connection:
         for name in reversed(TABLES):
             connection.exec_driver_sql(f"DROP TABLE IF EXISTS {name}")

@@ -14,9 +14,9 @@ import tomlkit
 import typer
 from sqlalchemy import URL
 
+from shelfcast.data.dataset import FEWEST_LABELS, read_dataset
 from shelfcast.database import connect
 from shelfcast.database.connections import parse_url
-from shelfcast.dataset import FEWEST_LABELS, read_dataset
 from shelfcast.errors import InputError
 from shelfcast.settings import Settings, read_settings
 from shelfcast_cli.init.models import model_sections
@@ -24,7 +24,7 @@ from shelfcast_cli.init.movements import movement_sections
 from shelfcast_cli.init.sections import Section
 from shelfcast_cli.init.shop import find_shop
 from shelfcast_cli.init.survey import survey
-from trainer.kinds import choose_inputs
+from shelfcast_trainer.features.kinds import choose_inputs
 
 COMMENT_WIDTH = 100
 # Drivers have many names for a secret, so only options that are known to hold none reach the file.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from shelfcast.names import is_named
+from shelfcast.columns.names import is_named
 from shelfcast_cli.init import vocabulary as called
 from shelfcast_cli.init.sections import Alias, Section, select_sql
 from shelfcast_cli.init.shop import Shop

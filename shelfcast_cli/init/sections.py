@@ -37,7 +37,7 @@ class Alias:
         mark = self.table.engine.dialect.identifier_preparer.initial_quote
         return mark + name.replace(mark, mark * 2) + self.table.engine.dialect.identifier_preparer.final_quote
 
-    def joined(self, link: Link, name: str, join: str = "JOIN") -> tuple["Alias", str]:
+    def joined(self, link: Link, name: str, join: str = "JOIN") -> tuple[Alias, str]:
         """The link's parent, and the clause that joins it."""
         parent = Alias(link.parent, name)
         return parent, f"{join} {parent} ON {parent[link.key]} = {self[link.column]}"

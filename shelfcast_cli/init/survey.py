@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import Engine, FromClause, Select, func, inspect, select
 
-from shelfcast import values
+from shelfcast.columns import values
+from shelfcast.columns.names import is_named, words_of
 from shelfcast.database import explained, read_frame, selectable
 from shelfcast.database.table_names import TableName, all_tables
 from shelfcast.errors import InputError
-from shelfcast.names import is_named, words_of
 from shelfcast.settings import Source
 from shelfcast_cli.init import vocabulary as called
 

@@ -1,0 +1,1 @@
+"""How the report is drawn: the page, the workbook and the charts."""

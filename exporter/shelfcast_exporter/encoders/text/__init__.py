@@ -1,0 +1,1 @@
+"""Text inside the graph: from UTF-8 to letters, words, tokens and quantities."""

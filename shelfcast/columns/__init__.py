@@ -1,0 +1,1 @@
+"""Columns: their values, their JSON keys and what their names mean."""

@@ -1,0 +1,1 @@
+"""What models learn from: catalog rows, datasets and their profiles."""

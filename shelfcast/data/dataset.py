@@ -1,0 +1,168 @@
+"""What a model learns from and what it scores: its products, their labels, and a count of the rows left out."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from shelfcast.columns.values import CellError, days, numbers
+from shelfcast.data.catalog import as_text, read_catalog
+from shelfcast.database import connect, explained
+from shelfcast.errors import InputError
+from shelfcast.sales.labels import Labels, SalesHistory, Stage, label_columns, read_labels
+from shelfcast.sales.trade import Trade
+from shelfcast.settings import ModelSettings, Settings
+
+FEWEST_LABELS = 20
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    settings: ModelSettings
+    folder: Path
+    """Where relative photo paths start."""
+    id: str
+    """The column that names a product: the level, where there is one."""
+    products: pd.DataFrame
+    """Every row to score, ordered by id."""
+    rows: pd.DataFrame
+    """The products with a usable label. The six arrays below are aligned with them."""
+    ids: np.ndarray
+    target: np.ndarray
+    sold_out: np.ndarray
+    times: np.ndarray | None
+    groups: np.ndarray | None
+    bought: np.ndarray
+    """The quantity chosen before the launch, NaN where it is not known. It hints at the demand behind a sell-out."""
+    candidates: tuple[str, ...]
+    """The columns that may be features."""
+    rows_read: int
+    dropped: dict[str, int]
+    notes: tuple[str, ...] = ()
+    sales: SalesHistory | None = None
+    trading: pd.DataFrame | None = None
+    """With labels from sales, aligned with `products`: each one's stage, and its sales and stock to date."""
+
+    @property
+    def launch_column(self) -> str | None:
+        """With labels from sales, the candidate that holds the launch date."""
+        return _time_column(self.settings) if self.settings.labels_from_sales else None
+
+    @property
+    def unlaunched(self) -> np.ndarray:
+        """Which of the products have not launched. With a ready target, those that have none."""
+        if self.trading is None:
+            return np.isnan(numbers(self.products[self.settings.target]))
+        return (self.trading["stage"] == Stage.UNLAUNCHED).to_numpy()
+
+
+def read_dataset(settings: Settings, name: str, trade: Trade | None = None) -> Dataset:
+    trade = trade or Trade(settings)
+    model, place = settings.model(name), f"models.{name}"
+    engine = connect(settings.database, settings.folder)
+    try:
+        with explained(place):
+            catalog = read_catalog(engine, model, place)
+        labels = read_labels(engine, settings, model, catalog, trade.today) if model.labels_from_sales else None
+    except CellError as error:
+        raise InputError(f"{place}: {error}") from None
+
+    id_column, target = model.level or model.id, model.target or "units"
+    notes = list(labels.notes) if labels else []
+    if model.level:
+        notes.append(f'{len(catalog.positions):,} rows were summed into {len(catalog.products):,} by "{model.level}".')
+    if labels:
+        products = _with_labels(catalog.products, labels, model, place)
+        unusable = {stage.value: (labels.trading["stage"] == stage).to_numpy() for stage in Stage.without_label()}
+        notes += _replaced_columns(catalog.products, model)
+    else:
+        products = catalog.products
+        unusable = _unusable_targets(numbers(products[target]), model)
+
+    usable = ~np.any(list(unusable.values()), axis=0)
+    rows = products if usable.all() else products[usable].reset_index(drop=True)
+    ids = as_text(rows[id_column]).to_numpy(object)
+    if scale := model.definition.scale:
+        rows = rows.assign(**{target: _whole_steps(rows[target], scale, ids, place)})
+    dropped = catalog.dropped | {reason: int(found.sum()) for reason, found in unusable.items()}
+    sold_out, time = "sold_out" if labels else model.sold_out, _time_column(model)
+    return Dataset(
+        name=name,
+        settings=model,
+        folder=settings.folder,
+        id=id_column,
+        products=products,
+        rows=rows,
+        ids=ids,
+        target=numbers(rows[target]),
+        sold_out=numbers(rows[sold_out]) > 0 if sold_out else np.zeros(len(rows), bool),
+        times=days(rows[time]) if time else None,
+        groups=_groups(rows[model.group], ids) if model.group else None,
+        bought=_bought(products, labels, model)[usable],
+        candidates=_candidates(products, model),
+        rows_read=catalog.rows_read,
+        dropped={reason: count for reason, count in dropped.items() if count},
+        notes=tuple(notes),
+        sales=labels.history if labels else None,
+        trading=labels.trading if labels else None,
+    )
+
+
+def _time_column(model: ModelSettings) -> str | None:
+    return model.time or ("launched_on" if model.labels_from_sales else None)
+
+
+def _bought(products: pd.DataFrame, labels: Labels | None, model: ModelSettings) -> np.ndarray:
+    planned = numbers(products[model.buy]) if model.buy else np.full(len(products), np.nan)
+    bought = np.where(planned > 0, planned, labels.trading["opening"] if labels else np.nan)
+    return np.where(bought > 0, bought, np.nan)
+
+
+def _unusable_targets(target: np.ndarray, model: ModelSettings) -> dict[str, np.ndarray]:
+    found = {"no target": np.isnan(target)}
+    if rule := model.definition.unusable:
+        found[rule[0]] = target <= rule[1]
+    return found
+
+
+def _whole_steps(ratings: pd.Series, scale: tuple[int, int], ids: np.ndarray, place: str) -> np.ndarray:
+    given = numbers(ratings)
+    if len(outside := np.flatnonzero((given < scale[0]) | (given > scale[1]))):
+        raise InputError(
+            f'{place}: column "{ratings.name}" must hold ratings from {scale[0]} to {scale[1]}, but id '
+            f"{ids[outside[0]]!r} has {given[outside[0]]:g}. Correct it, or rescale the column in a query."
+        )
+    return np.floor(given + 0.5).astype(int)
+
+
+def _with_labels(products: pd.DataFrame, labels: Labels, model: ModelSettings, place: str) -> pd.DataFrame:
+    roles = {model.id, model.level, model.group, model.buy, model.compare_within}
+    if taken := [column for column in label_columns(model) if column in roles]:
+        raise InputError(f'{place}: column "{taken[0]}" has the name of a label. Rename it in a query.')
+    if model.time:
+        products = products.assign(**{model.time: labels.columns["launched_on"]})
+    return pd.concat([products.drop(columns=labels.columns.columns, errors="ignore"), labels.columns], axis=1)
+
+
+def _replaced_columns(products: pd.DataFrame, model: ModelSettings) -> list[str]:
+    return [
+        f'The column "{column}" gave way to the label of that name.'
+        + ' To launch products on its dates, set time = "launched_on".' * (column == "launched_on" and not model.time)
+        for column in label_columns(model)
+        if column in products and column != model.time
+    ]
+
+
+def _groups(column: pd.Series, ids: np.ndarray) -> np.ndarray:
+    """A row without a group is a group of its own."""
+    groups = as_text(column).to_numpy(object)
+    return np.where(groups == "", ids, groups)
+
+
+def _candidates(products: pd.DataFrame, model: ModelSettings) -> tuple[str, ...]:
+    taken = {model.id, model.level, model.target, model.group, model.buy, model.sold_out}
+    if model.labels_from_sales:
+        taken |= set(label_columns(model)) - {_time_column(model)}
+    return tuple(column for column in products.columns if column not in taken)

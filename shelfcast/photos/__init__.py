@@ -1,0 +1,1 @@
+"""Photos: decoding, embeddings and their cache."""

@@ -1,0 +1,1 @@
+"""The result tables, their migrations, and reading and writing them."""

@@ -1,0 +1,1 @@
+"""Scoring a model file: its manifest, inputs, runtime and reasons."""

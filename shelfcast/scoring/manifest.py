@@ -1,0 +1,86 @@
+"""What a model file tells its host: which columns it takes, as which tensors, and what it answers."""
+
+from typing import Literal
+
+import orjson
+from pydantic import BaseModel, ConfigDict
+
+from shelfcast.errors import InputError
+from shelfcast.tasks import TASKS
+
+METADATA_KEY = "shelfcast.manifest"
+FORMAT = 1
+
+InputKind = Literal["number", "date", "category", "text", "photo"]
+
+
+class Record(BaseModel):
+    """A frozen part of a stored JSON document."""
+
+    model_config = ConfigDict(frozen=True)
+
+
+class Input(Record):
+    """One input tensor, and the column that fills it."""
+
+    name: str
+    column: str
+    kind: InputKind
+    key: tuple[str, ...] = ()
+    """The path of a key, where the column holds JSON."""
+    numeric: bool = False
+    """The category was numbers or booleans in training, so the texts "3.0" and "true" mean 3 and 1."""
+    optional: bool = False
+    """The column may be absent: `buy`, the known weeks and the launch date."""
+    today_if_missing: bool = False
+    flag: str | None = None
+    """For a photo, the `bool[rows]` input that is true where the row has one."""
+
+    @property
+    def label(self) -> str:
+        return ".".join((self.column, *self.key))
+
+
+class Embedding(Record):
+    """The `float32[rows, width]` output of the photo backbone."""
+
+    name: str
+    width: int
+    backbone: str
+    digest: str
+    """Identifies the graph from pixels to embedding, for caches."""
+
+
+class Provenance(Record):
+    shelfcast: str
+    trained_at: str
+    rows: int
+    learners: tuple[str, ...]
+
+
+class Manifest(Record):
+    format: int = FORMAT
+    model: str
+    version: str
+    task: str
+    id: str
+    inputs: tuple[Input, ...]
+    outputs: tuple[str, ...]
+    """The answers, each `float64[rows]`, in the order that they are shown."""
+    embedding: Embedding | None = None
+    weeks: int | None = None
+    service_level: float | None = None
+    provenance: Provenance
+
+
+def read_manifest(metadata: dict[str, str], origin: str) -> Manifest:
+    if METADATA_KEY not in metadata:
+        raise InputError(f"{origin} is an ONNX file, but not a Shelfcast model. Use one that `shelfcast train` wrote.")
+    fields = orjson.loads(metadata[METADATA_KEY])
+    if fields.get("format") != FORMAT:
+        raise InputError(
+            f"{origin} has format version {fields.get('format')}, and this release reads {FORMAT}. Upgrade Shelfcast."
+        )
+    if fields.get("task") not in TASKS:
+        raise InputError(f'{origin} was made by a newer release, for the task "{fields["task"]}". Upgrade Shelfcast.')
+    return Manifest.model_validate(fields)

@@ -1,1 +1,0 @@
-"""SQL that people read, installed as the package data of `shelfcast.sql`."""

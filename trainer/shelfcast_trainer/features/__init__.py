@@ -1,0 +1,1 @@
+"""Which columns a model reads, as what, and their features."""

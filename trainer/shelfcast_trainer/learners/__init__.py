@@ -1,0 +1,1 @@
+"""The learners, and the target that they aim at."""

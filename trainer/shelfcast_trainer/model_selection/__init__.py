@@ -1,0 +1,1 @@
+"""Splits, trials, the blend, calibration and evaluation."""

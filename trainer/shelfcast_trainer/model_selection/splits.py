@@ -1,0 +1,79 @@
+"""Which rows are held out, so that a model is judged as it will be used."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from shelfcast.data.dataset import Dataset
+from shelfcast.errors import InputError
+
+MIN_LEARNING_ROWS = 10
+FORWARD_SHARE = 0.12
+"""The share of the rows that each forward split holds out."""
+MAX_SINGLE_FOLD = 100_000
+
+
+@dataclass(frozen=True)
+class Fold:
+    learn: np.ndarray
+    held: np.ndarray
+
+
+@dataclass(frozen=True)
+class Split:
+    folds: tuple[Fold, ...]
+    scheme: str
+    is_forward: bool = False
+
+    @property
+    def held(self) -> np.ndarray:
+        return np.concatenate([fold.held for fold in self.folds])
+
+
+def buckets(dataset: Dataset) -> np.ndarray:
+    """A number for each row that stays the same from night to night, and that a group shares."""
+    keys = dataset.ids if dataset.groups is None else dataset.groups
+    return (pd.util.hash_array(keys, categorize=False) >> np.uint64(1)).astype(np.int64)
+
+
+def split(dataset: Dataset, row_buckets: np.ndarray, folds: int) -> Split:
+    """By time where there is one, else by group or id. One fold means a single holdout."""
+    if dataset.times is not None:
+        window = 7 * dataset.settings.weeks if dataset.settings.labels_from_sales else 0
+        if forward := forward_folds(dataset.times, window, row_buckets, folds):
+            held = sum(len(fold.held) for fold in forward) / len(row_buckets)
+            return Split(forward, f"the latest {held:.0%} of rows, each forecast from earlier ones", is_forward=True)
+    unit = f'"{dataset.settings.group or dataset.id}"'
+    unit += "" if dataset.times is None else " (the dates are too close together to split by)"
+    parts = folds if folds > 1 else max(5, len(row_buckets) // MAX_SINGLE_FOLD)
+    # Past the bits that the learners' inner folds use.
+    hashed = _folds_of((row_buckets >> 8) % parts) or _folds_of(np.unique(row_buckets, return_inverse=True)[1] % parts)
+    if not hashed:
+        raise InputError(
+            f'models.{dataset.name}: nearly all rows share one {unit}, so none can be held out. Remove "group".'
+        )
+    if folds > 1:
+        return Split(hashed, f"{len(hashed)}-fold cross-validation by {unit}")
+    return Split(hashed[:1], f"a holdout of {1 / parts:.0%} by {unit}")
+
+
+def forward_folds(times: np.ndarray, window: int, row_buckets: np.ndarray, folds: int) -> tuple[Fold, ...]:
+    """Latest first. A fold learns only from other groups, and from windows that ended before it begins."""
+    if np.isnan(times).all():
+        return ()
+    share = FORWARD_SHARE if folds > 1 else 0.2
+    starts = np.unique(np.nanquantile(times, 1 - share * np.arange(1, folds + 1), method="higher"))
+    found = []
+    for start, stop in zip(starts, [*starts[1:], np.inf], strict=True):
+        held = (times >= start) & (times < stop)
+        ended = ~(times + max(window, 1) > start)  # an undated row counts as old
+        learn = ended & ~np.isin(row_buckets, row_buckets[held])
+        if learn.sum() >= MIN_LEARNING_ROWS:
+            found.append(Fold(np.flatnonzero(learn), np.flatnonzero(held)))
+    return tuple(found[::-1]) if sum(len(fold.held) for fold in found) >= MIN_LEARNING_ROWS else ()
+
+
+def _folds_of(parts: np.ndarray) -> tuple[Fold, ...]:
+    folds = (Fold(np.flatnonzero(parts != part), np.flatnonzero(parts == part)) for part in np.unique(parts))
+    return tuple(fold for fold in folds if len(fold.learn) >= MIN_LEARNING_ROWS)

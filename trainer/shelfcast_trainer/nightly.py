@@ -1,0 +1,128 @@
+"""The night: each model in turn, none stopped by another's failure, up to the result tables."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from filelock import FileLock, Timeout
+from sqlalchemy import Engine
+
+from shelfcast.data.dataset import read_dataset
+from shelfcast.errors import InputError, ShelfcastError
+from shelfcast.results.reads import connect_results
+from shelfcast.results.tables import create_tables
+from shelfcast.results.write_back import Outcome, Run, utc_now, write_run
+from shelfcast.sales.trade import Trade
+from shelfcast.scoring.model import Model
+from shelfcast.settings import Settings
+from shelfcast.store import versions as store
+from shelfcast.store.integrity import champion_card, repairing
+from shelfcast_trainer.forecasts import forecast
+from shelfcast_trainer.observer import Observer
+from shelfcast_trainer.promotion.challenger import challenge
+
+HELD = 3
+WAIT_HOURS = 6
+TRAIN_EXTRA = {"huggingface_hub", "keras", "lightgbm", "onnxmltools", "safetensors", "spox", "tensorflow", "tf2onnx"}
+
+type Command = Literal["train", "run"]
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    run: Run
+    exit_status: int
+
+
+def run_models(settings: Settings, names: Iterable[str], command: Command, observer: Observer) -> list[Attempt]:
+    """`train` stops after the gate, and `run` goes on to the result tables. The caller holds `store_lock`."""
+    trade = Trade(settings)
+    return [_attempt(settings, name, command, trade, observer) for name in names]
+
+
+@contextmanager
+def store_lock(settings: Settings) -> Iterator[None]:
+    """One run at a time in a store. The system frees the lock when its holder dies, however it dies."""
+    if not settings.models:
+        raise InputError("The settings have no model. Add a [models.NAME] section, or run `shelfcast init`.")
+    folder = settings.folder / settings.store
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        log.warning("Another run is using %s. Waiting for it to end.", folder)
+        try:
+            lock.acquire(timeout=WAIT_HOURS * 3600)
+        except Timeout:
+            raise ShelfcastError(f"Another run has held {folder} for {WAIT_HOURS} hours. End it.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _attempt(settings: Settings, name: str, command: Command, trade: Trade, observer: Observer) -> Attempt:
+    started_at, results = utc_now(), None
+    try:
+        results = connect_results(settings)
+        create_tables(results)
+        run = _night(settings, name, command, trade, results, started_at, observer)
+        return Attempt(run, HELD if run.status == "held" else 0)
+    except Exception as error:
+        failure = as_failure(error)
+    observer.show_failure(name, failure)
+    run = Run.of(settings.model_folder(name), command, started_at, Outcome("failed", str(failure)))
+    try:
+        if results:
+            write_run(results, run)
+    except ShelfcastError as error:
+        log.warning("The failure could not be recorded in %s", error)
+    return Attempt(run, failure.exit_status)
+
+
+def _night(
+    settings: Settings,
+    name: str,
+    command: Command,
+    trade: Trade,
+    results: Engine,
+    started_at: datetime,
+    observer: Observer,
+) -> Run:
+    folder = settings.model_folder(name)
+    store.sweep(folder)
+    with repairing(folder) as repairs:
+        normal = champion_card(folder)
+        dataset = read_dataset(settings, name, trade)
+        outcome = challenge(settings, dataset, trade, results, observer)
+    with store.pointer_lock(folder):
+        store.prune(folder, settings.keep_versions)
+
+    card = forecasts = None
+    if outcome.status != "held" and (live := store.live_folder(folder)):
+        card = store.read_card(live)
+        if command == "run":
+            forecasts = forecast(Model.load(live / "model.onnx"), dataset, normal or card, results, started_at)
+    run = Run.of(folder, command, started_at, outcome, repairs, len(forecasts.predictions) if forecasts else None)
+    write_run(results, run, store.versions(folder), card, forecasts)
+    return run
+
+
+def as_failure(error: Exception) -> ShelfcastError:
+    match error:
+        case ShelfcastError():
+            return error
+        case ModuleNotFoundError(name=str(module)) if module.partition(".")[0] in TRAIN_EXTRA:
+            return InputError(f'Training needs "{module}", which is not installed. Run: pip install "shelfcast[train]"')
+        case MemoryError():
+            return ShelfcastError("The machine ran out of memory. Free some, or select fewer rows with a query.")
+        case OSError():
+            return ShelfcastError(str(error))
+    log.error("This is a fault in Shelfcast. Please report it:", exc_info=error)
+    return ShelfcastError(f"A fault in Shelfcast ({type(error).__name__}). The log has its traceback.")

@@ -1,0 +1,1 @@
+"""Whether tonight's data and tonight's model may go live."""
