@@ -65,6 +65,8 @@ class CurvePoint(Record):
 class Validation(Record):
     scheme: str
     """How rows were held out, in words."""
+    procedure: int = 1
+    """Which way of measuring gave these figures. Errors from different procedures cannot be compared."""
     rows: int
     scores: Scores
     baseline: Scores
@@ -86,4 +88,6 @@ class Validation(Record):
     """Actual ratings down, predicted across."""
     learning_curve: tuple[CurvePoint, ...] = ()
     """The linear learner's error as it is given more rows."""
+    price_response: bool = False
+    """A weekly model has learnt how demand responds to price."""
     notes: tuple[str, ...] = ()
