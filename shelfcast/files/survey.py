@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shelfcast.columns.names import is_named
+from shelfcast.columns import meanings
 from shelfcast.columns.values import NOT_A_DATE, NOT_A_NUMBER, TEXT, CellError, texts
 from shelfcast.errors import InputError
 from shelfcast.files import spellings
@@ -21,8 +21,6 @@ Kind = Literal["number", "date", "text", "any", "numeric", "verbatim"]
 column's name. "verbatim" is text that keeps even its outer spaces."""
 
 PLACEHOLDERS = ("NULL", "NA", "N/A", "#N/A", "NaN", "NaT", "None", "\\N", "-", "0000-00-00", "0000-00-00 00:00:00")
-CODE_NAME = r"(.*_)?(id|sku|code|barcode|zip|zipcode|postcode|ean|upc|gtin|isbn|phone|no|version)"
-DATE_NAME = r"(?!.*to_date)((.*_)?(date|datetime|timestamp)(_.*)?|.*_(at|on)|created|updated|launched|time|day)"
 YEAR_FIRST = (
     "seems to have a short year first. Write years in full or, if it comes last, add --day-first or --month-first"
 )
@@ -88,8 +86,8 @@ class Survey:
     def __init__(self, table: FileTable, name: str, kind: Kind, hints: Hints) -> None:
         self.table, self.name, self.kind = table, name, kind
         self.may_be_text = kind in ("any", "numeric")
-        self.holds_codes = kind == "any" and is_named(name, CODE_NAME)
-        dated = kind == "date" or is_named(name, DATE_NAME)
+        self.holds_codes = kind == "any" and meanings.STRICT_CODE.fits(name)
+        dated = kind == "date" or meanings.STRICT_DATE.fits(name)
         dates = spellings.date_spellings(hints, dated)
         numbers = spellings.number_spellings(hints, name in table.stored_fractions) + spellings.truth_spellings()
         either = dates + numbers if dated else numbers + dates
