@@ -1,19 +1,17 @@
-"""Gradient-boosted trees, on a summary of each row."""
+"""Gradient-boosted trees, on numbers and target-encoded tokens."""
 
 from dataclasses import dataclass
 from functools import partial
 
 import lightgbm
 import numpy as np
-import spox
 import spox.opset.ai.onnx.v18 as op
-from onnxmltools import convert_lightgbm
-from onnxmltools.convert.common.data_types import FloatTensorType
 from spox import Var
 
 from shelfcast_exporter.features import Features, chunks
 from shelfcast_exporter.graph import like
 from shelfcast_exporter.preprocessor import Preprocessor
+from shelfcast_trainer.learners.booster_graph import raw_scores
 from shelfcast_trainer.learners.learner import Learner
 from shelfcast_trainer.learners.linear import Ridge
 from shelfcast_trainer.learners.target import Target
@@ -36,9 +34,7 @@ class Trees:
         )
 
     def fragment(self, preprocessor: Preprocessor) -> Var:
-        types = [("columns", FloatTensorType([None, self.booster.num_feature()]))]
-        graph = convert_lightgbm(self.booster, initial_types=types)
-        (forecast,) = spox.inline(graph)(self.encoding.fragment(preprocessor)).values()
+        forecast = raw_scores(self.booster, self.encoding.fragment(preprocessor))
         return op.add(op.mul(forecast, like(forecast, self.shares)), like(forecast, self.average))
 
 
@@ -63,7 +59,7 @@ class Boosting(Learner):
         return growing + (INNER_FOLDS + 1) * (1.5 + len(self.compared)) * ridge
 
     def fit(self, features: Features, target: Target, rows: np.ndarray) -> Trees:
-        # Each row is summarised by models that have not seen it or its group, as a new product will be.
+        # Each row is encoded by models that have not seen it or its group, as a new product will be.
         single, folds = target.as_one_number(), target.buckets[rows] % INNER_FOLDS
         if len(np.unique(folds)) < 2:
             folds = np.arange(len(rows)) % INNER_FOLDS
@@ -101,12 +97,7 @@ class Boosting(Learner):
             "verbose": -1,
         }
         rows = lightgbm.Dataset(columns, (target.values - average)[:, 0])
-        booster = lightgbm.train(settings, rows, self.rounds)
-        if not target.is_censored:
-            return booster
-        # The converter refuses a loss of our own, though its trees are plain regression trees.
-        text = booster.model_to_string().replace("[objective: custom]", "[objective: regression]")
-        return lightgbm.Booster(model_str=text.replace("\nfeature_names=", "\nobjective=regression\nfeature_names="))
+        return lightgbm.train(settings, rows, self.rounds)
 
 
 def search_space(features: Features, target: Target, ridge: Ridge, seed: int) -> list[Boosting]:
@@ -115,7 +106,7 @@ def search_space(features: Features, target: Target, ridge: Ridge, seed: int) ->
         sizes = [(100, 7, 0.05), (250, 15, 0.03), (400, 15, 0.08)]
     elif features.is_wordy and ridge.is_wary:
         sizes = [(250, 15, 0.04), (400, 31, 0.05)]
-    elif features.is_wordy:  # the summary has done most of the work
+    elif features.is_wordy:  # the target encoding has done most of the work
         sizes = [(50, 24, 0.13), (120, 20, 0.065), (300, 15, 0.035), (400, 31, 0.07)]
     else:
         sizes = [(100, 24, 0.1), (300, 31, 0.08), (600, 48, 0.1)]
