@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -104,6 +105,22 @@ def train(
     from shelfcast_cli.commands.night import train_models
 
     raise typer.Exit(train_models(_settings(config), models or []))
+
+
+@app.command()
+def backtest(
+    model: ModelName,
+    at: Annotated[
+        list[datetime] | None,
+        typer.Option(metavar="DATE", formats=["%Y-%m-%d"], help="A past date, as 2024-07-01. Give it again for more."),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write each forecast to this file.")] = None,
+    config: Config = DEFAULT_CONFIG,
+) -> None:
+    """Train as on past dates, and compare with what happened."""
+    from shelfcast_cli.commands.backtest import run_backtest
+
+    run_backtest(_settings(config), model, [moment.date() for moment in at or []], out)
 
 
 @app.command()

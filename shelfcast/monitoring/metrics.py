@@ -50,12 +50,21 @@ def wape(holdout: pd.DataFrame, column: str = "prediction") -> float | None:
     return float(misses(holdout, column).sum() / total) if total else None
 
 
+def total_ratio(holdout: pd.DataFrame) -> float | None:
+    """The total of `expected` over the actual total. A sell-out counts as the demand expected behind it."""
+    actual = np.where(holdout["sold_out"].to_numpy(bool), _demand_above(holdout), holdout["actual"])
+    return float(holdout["expected"].sum() / actual.sum()) if actual.sum() > 0 else None
+
+
+def pinball(actual: np.ndarray, quantity: np.ndarray, level: float) -> np.ndarray:
+    """The loss that the quantile at `level` makes least: a unit short costs `level`, and one left over the rest."""
+    return np.maximum(level * (actual - quantity), (1 - level) * (quantity - actual))
+
+
 def chance_of_reaching(holdout: pd.DataFrame) -> np.ndarray:
     """How likely each forecast found a demand of `actual` or more, taking its range as log-normal."""
-    middle = (np.log1p(holdout["low"].to_numpy(np.float64)) + np.log1p(holdout["high"].to_numpy(np.float64))) / 2
-    return np.maximum(
-        special.ndtr((middle - np.log1p(holdout["actual"].to_numpy(np.float64))) / _spreads(holdout)), 1e-9
-    )
+    bounds = (np.log1p(holdout["actual"].to_numpy(np.float64)) - _middles(holdout)) / _spreads(holdout)
+    return np.maximum(special.ndtr(-bounds), 1e-9)
 
 
 def coverage(holdout: pd.DataFrame) -> float:
@@ -64,6 +73,18 @@ def coverage(holdout: pd.DataFrame) -> float:
     reached = chance_of_reaching(holdout)
     perhaps = np.clip((np.minimum(reached, 1 - LOW) - (1 - HIGH)) / reached, 0, 1)
     return float(np.where(holdout["sold_out"].to_numpy(bool), perhaps, inside).mean())
+
+
+def _demand_above(holdout: pd.DataFrame) -> np.ndarray:
+    """The mean demand, given that it reached `actual`, taking each range as log-normal."""
+    sold, spreads = np.log1p(holdout["actual"].to_numpy(np.float64)), _spreads(holdout)
+    bounds = (sold - _middles(holdout)) / spreads
+    above = _middles(holdout) + spreads**2 / 2 + special.log_ndtr(spreads - bounds) - special.log_ndtr(-bounds)
+    return np.expm1(above)
+
+
+def _middles(holdout: pd.DataFrame) -> np.ndarray:
+    return (np.log1p(holdout["low"].to_numpy(np.float64)) + np.log1p(holdout["high"].to_numpy(np.float64))) / 2
 
 
 def _spreads(holdout: pd.DataFrame) -> np.ndarray:

@@ -1,5 +1,7 @@
 """How a model did on rows that it had not seen: the part of its card that training measures."""
 
+from pydantic import Field
+
 from shelfcast.scoring.manifest import Record
 
 
@@ -70,7 +72,9 @@ class Validation(Record):
     rows: int
     scores: Scores
     baseline: Scores
-    """The naive forecast: the constant, or the most common rating."""
+    """Those of the simple rule, which gives every product the answers of a usual past one."""
+    baseline_answers: dict[str, float] = Field(default={})
+    """The simple rule's answers, by output, from all the rows that the model learnt from."""
     baseline_published: bool = False
     """No learner beat the baseline, so the file answers with the baseline."""
     leaderboard: tuple[Entry, ...]

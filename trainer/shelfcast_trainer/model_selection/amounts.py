@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from shelfcast.data.dataset import Dataset
 from shelfcast.monitoring import metrics
@@ -11,9 +12,12 @@ from shelfcast.scoring.runtime import Prepared
 from shelfcast_exporter.compose import head_answers
 from shelfcast_exporter.features import Features
 from shelfcast_exporter.heads.distribution import Distribution
+from shelfcast_trainer.backtest import PastNight
 from shelfcast_trainer.features.encoding import Encoded
 from shelfcast_trainer.learners.linear import Ridge
+from shelfcast_trainer.learners.target import Target
 from shelfcast_trainer.model_selection import evaluation
+from shelfcast_trainer.model_selection.baseline import baseline_answers
 from shelfcast_trainer.model_selection.holdout import AuxiliaryModel, Evaluation, Holdout, holdout_rows
 
 _DIFFICULTY = Ridge(token_penalty=60, ramp_penalty=100)
@@ -22,13 +26,25 @@ _DIFFICULTY = Ridge(token_penalty=60, ramp_penalty=100)
 def evaluate(
     dataset: Dataset,
     encoded: Encoded,
+    target: Target,
     held: Holdout,
     rivals: Mapping[str, np.ndarray],
     fit_head: Callable[[Holdout], Distribution],
 ) -> Evaluation:
     difficulty = _fit_difficulty(encoded.features.without_photo().take(held.rows), held)
     held = held.with_auxiliary(difficulty)
-    return _evaluation(dataset, held, rivals, fit_head(held), difficulty)
+    head = fit_head(held)
+    found = _evaluation(dataset, held, rivals, head, difficulty)
+    found.details["baseline_answers"] = baseline_answers(target, head.service_level if head.quartiles else None)
+    return found
+
+
+def measure(forecasts: pd.DataFrame, night: PastNight) -> list[tuple[str, float | None, str]]:
+    return [
+        ("RMSLE", metrics.rmsle(forecasts), ".3f"),
+        ("Total", metrics.total_ratio(forecasts), ".0%"),
+        ("In range", metrics.coverage(forecasts), ".0%"),
+    ]
 
 
 def _fit_difficulty(features: Features, held: Holdout) -> AuxiliaryModel:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from shelfcast.data.dataset import Dataset
 from shelfcast.errors import InputError
+from shelfcast.settings import ModelSettings
 
 MIN_LEARNING_ROWS = 10
 FORWARD_SHARE = 0.12
@@ -39,11 +40,10 @@ def buckets(dataset: Dataset) -> np.ndarray:
 
 def split(dataset: Dataset, row_buckets: np.ndarray, folds: int) -> Split:
     """By time where there is one, else by group or id. One fold means a single holdout."""
-    if dataset.times is not None:
-        window = 7 * dataset.settings.weeks if dataset.settings.labels_from_sales else 0
-        if forward := forward_folds(dataset.times, window, row_buckets, folds):
-            held = sum(len(fold.held) for fold in forward) / len(row_buckets)
-            return Split(forward, f"the latest {held:.0%} of rows, each forecast from earlier ones", is_forward=True)
+    times, window = dataset.times, _window(dataset.settings)
+    if times is not None and (forward := forward_folds(times, window, row_buckets, folds)):
+        held = sum(len(fold.held) for fold in forward) / len(row_buckets)
+        return Split(forward, f"the latest {held:.0%} of rows, each forecast from earlier ones", is_forward=True)
     unit = f'"{dataset.settings.group or dataset.id}"'
     unit += "" if dataset.times is None else " (the dates are too close together to split by)"
     parts = folds if folds > 1 else max(5, len(row_buckets) // MAX_SINGLE_FOLD)
@@ -67,11 +67,26 @@ def forward_folds(times: np.ndarray, window: int, row_buckets: np.ndarray, folds
     found = []
     for start, stop in zip(starts, [*starts[1:], np.inf], strict=True):
         held = (times >= start) & (times < stop)
-        ended = ~(times + max(window, 1) > start)  # an undated row counts as old
-        learn = ended & ~np.isin(row_buckets, row_buckets[held])
+        learn = _ended(times, window, start) & ~np.isin(row_buckets, row_buckets[held])
         if learn.sum() >= MIN_LEARNING_ROWS:
             found.append(Fold(np.flatnonzero(learn), np.flatnonzero(held)))
     return tuple(found[::-1]) if sum(len(fold.held) for fold in found) >= MIN_LEARNING_ROWS else ()
+
+
+def known_on(dataset: Dataset, day: float) -> np.ndarray:
+    """Which rows had their label on the morning of that day."""
+    assert dataset.times is not None
+    return _ended(dataset.times, _window(dataset.settings), day)
+
+
+def _window(settings: ModelSettings) -> int:
+    """The days from a row's time until its label is known. A ready target has a window only if `weeks` says so."""
+    return 7 * settings.weeks if settings.labels_from_sales or "weeks" in settings.model_fields_set else 0
+
+
+def _ended(times: np.ndarray, window: int, day: float) -> np.ndarray:
+    """An undated row counts as old."""
+    return ~(np.floor(times) + max(window, 1) > day)
 
 
 def _folds_of(parts: np.ndarray) -> tuple[Fold, ...]:

@@ -12,6 +12,7 @@ from shelfcast_trainer.learners.target import Target
 from shelfcast_trainer.model_selection import amounts, calibration
 from shelfcast_trainer.model_selection.blend import Weights
 from shelfcast_trainer.model_selection.holdout import Evaluation, Holdout
+from shelfcast_trainer.model_selection.replay import TabularReplay
 from shelfcast_trainer.model_selection.trials import Trials
 from shelfcast_trainer.pipeline import TabularTask, make_target
 
@@ -28,7 +29,7 @@ def _evaluate(
     held: Holdout,
     rivals: Mapping[str, np.ndarray],
 ) -> Evaluation:
-    return amounts.evaluate(dataset, encoded, held, rivals, partial(_price_head, dataset))
+    return amounts.evaluate(dataset, encoded, trials.target, held, rivals, partial(_price_head, dataset))
 
 
 def _price_head(dataset: Dataset, held: Holdout) -> Distribution:
@@ -37,3 +38,4 @@ def _price_head(dataset: Dataset, held: Holdout) -> Distribution:
 
 
 train = TabularTask(_target, _evaluate).train
+replay = TabularReplay(amounts.measure)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy import special
+import pandas as pd
+from scipy import special, stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
 
@@ -12,12 +13,14 @@ from shelfcast.scoring.runtime import Prepared
 from shelfcast_exporter.graph import evaluate_whole, spread_rows
 from shelfcast_exporter.heads import ratings
 from shelfcast_exporter.heads.ratings import Ratings
+from shelfcast_trainer.backtest import PastNight
 from shelfcast_trainer.features.encoding import Encoded
 from shelfcast_trainer.learners.opinions import Polling
 from shelfcast_trainer.learners.target import Target
 from shelfcast_trainer.model_selection import evaluation
 from shelfcast_trainer.model_selection.blend import WORTHWHILE_GAIN, RowLoss, Weights
 from shelfcast_trainer.model_selection.holdout import AuxiliaryModel, Evaluation, Holdout, holdout_rows
+from shelfcast_trainer.model_selection.replay import TabularReplay
 from shelfcast_trainer.model_selection.trials import CrossValidator, Trials
 from shelfcast_trainer.pipeline import TabularTask, make_target
 
@@ -69,7 +72,11 @@ def _evaluate(
             name: evaluation.rating_scores(actual, _chances({"location": forecast}, actual, scale), scale)
             for name, forecast in rivals.items()
         },
-        details={"ratings": scale.tolist(), "confusion": confusion_matrix(actual, likeliest, labels=scale).tolist()},
+        details={
+            "ratings": scale.tolist(),
+            "confusion": confusion_matrix(actual, likeliest, labels=scale).tolist(),
+            "baseline_answers": {"prediction": stats.mode(dataset.target).mode, "expected": dataset.target.mean()},
+        },
     )
 
 
@@ -102,4 +109,14 @@ def rating_scale(dataset: Dataset) -> np.ndarray:
     return np.arange(min(1, int(dataset.target.min())), max(5, int(dataset.target.max())) + 1)
 
 
+def _measure(forecasts: pd.DataFrame, night: PastNight) -> list[tuple[str, float | None, str]]:
+    actual, expected = forecasts["actual"], forecasts["expected"]
+    return [
+        ("RMSE (stars)", np.sqrt(np.mean((actual - expected) ** 2)), ".3f"),
+        ("Mean above actual", (expected - actual).mean(), "+z.2f"),
+        ("Accuracy", (actual == forecasts["prediction"]).mean(), ".1%"),
+    ]
+
+
 train = TabularTask(_target, _evaluate, row_loss=_row_loss).train
+replay = TabularReplay(_measure)

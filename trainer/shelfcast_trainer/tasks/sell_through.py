@@ -5,19 +5,23 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from shelfcast.data.dataset import Dataset
 from shelfcast.errors import InputError
+from shelfcast.monitoring import metrics
 from shelfcast.sales.labels import week_columns
 from shelfcast.scoring.manifest import Input
 from shelfcast_exporter.features import Features
 from shelfcast_exporter.heads.distribution import Distribution
+from shelfcast_trainer.backtest import PastNight
 from shelfcast_trainer.features.encoding import Encoded
 from shelfcast_trainer.learners.target import Target
 from shelfcast_trainer.model_selection import amounts, calibration
 from shelfcast_trainer.model_selection.amounts import at_age
 from shelfcast_trainer.model_selection.blend import Weights
 from shelfcast_trainer.model_selection.holdout import Evaluation, Holdout
+from shelfcast_trainer.model_selection.replay import TabularReplay
 from shelfcast_trainer.model_selection.trials import Trials
 from shelfcast_trainer.pipeline import TabularTask, make_target
 
@@ -63,7 +67,9 @@ def _evaluate(
     held: Holdout,
     rivals: Mapping[str, np.ndarray],
 ) -> Evaluation:
-    return amounts.evaluate(dataset, encoded, held, rivals, partial(_demand_head, dataset, encoded, trials))
+    return amounts.evaluate(
+        dataset, encoded, trials.target, held, rivals, partial(_demand_head, dataset, encoded, trials)
+    )
 
 
 def _demand_head(dataset: Dataset, encoded: Encoded, trials: Trials, held: Holdout) -> Distribution:
@@ -91,4 +97,16 @@ def _unseen_forecasts(features: Features, trials: Trials, held: Holdout) -> np.n
     return steps + trials.target.average().astype(np.float32)
 
 
+def _measure(forecasts: pd.DataFrame, night: PastNight) -> list[tuple[str, float | None, str]]:
+    """A buy is set against what sold. Behind a sell-out, fewer units may have been left over, and more been short."""
+    sold, buy = forecasts["actual"].to_numpy(), forecasts["recommended_buy"].to_numpy()
+    return [
+        *amounts.measure(forecasts, night),
+        ("Left over", np.maximum(buy - sold, 0).sum(), ",.0f"),
+        ("Short", np.maximum(sold - buy, 0).sum(), ",.0f"),
+        ("Pinball loss", metrics.pinball(sold, buy, night.then.dataset.settings.service_level).mean(), ",.1f"),
+    ]
+
+
 train = TabularTask(_target, _evaluate, _head_inputs).train
+replay = TabularReplay(_measure)
