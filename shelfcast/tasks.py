@@ -1,6 +1,7 @@
 """The tasks, one row each. Code that differs by task reads a field here, and never asks for a task by name."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 type Unit = Literal["money", "units", "stars"]
@@ -34,6 +35,10 @@ class Task:
     """Without a `target`, its labels come from [sales]."""
     before_launch: bool = False
     """It forecasts products before they launch, so what is written afterwards is a leak."""
+    by_week: bool = False
+    """It forecasts weekly series, and each answer is a list with a figure for each coming week."""
+    defaults: Mapping[str, object] = field(default_factory=dict)
+    """For the settings whose default is not the usual one."""
     unusable: tuple[str, float] | None = None
     """Why a target cannot be learnt from, and the greatest such value."""
     scale: tuple[int, int] | None = None
@@ -76,5 +81,16 @@ RATING = Task(
     point="expected",
     scale=(0, 10),
 )
+WEEKLY = Task(
+    name="weekly",
+    unit="units",
+    outputs=RANGE,
+    metrics=(Metric("error", "quantile loss", ".3f"), Metric("wape", "WAPE", ".1%")),
+    log_floor=0.5,
+    settings=frozenset({"weeks", "service_level", "country", "replaces"}),
+    from_sales=True,
+    by_week=True,
+    defaults={"weeks": 13, "service_level": 0.9},
+)
 
-TASKS = {task.name: task for task in (SELL_THROUGH, PRICE, RATING)}
+TASKS = {task.name: task for task in (SELL_THROUGH, PRICE, RATING, WEEKLY)}

@@ -16,6 +16,7 @@ from shelfcast.tasks import TASKS, Task
 ColumnKind = Literal["number", "category", "text", "date", "json", "photo"]
 Method = Literal["auto", "linear", "mlp", "gru", "trees"]
 ModelName = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=60)]
+MOST_WEEKS_AHEAD = 52
 
 
 class Source(Section):
@@ -85,6 +86,8 @@ class ModelSettings(Source):
     service_level: float = Field(default=0.8, ge=0.05, le=0.99)
     sold_out: str | None = None
     """With a ready `target`: the column that is true where the product sold out."""
+    country: str | None = None
+    replaces: str | None = None
 
     @property
     def definition(self) -> Task:
@@ -93,6 +96,12 @@ class ModelSettings(Source):
     @property
     def labels_from_sales(self) -> bool:
         return self.target is None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_task_defaults(cls, fields: Any) -> Any:
+        task = TASKS.get(str(fields.get("task"))) if isinstance(fields, dict) else None
+        return {**task.defaults, **fields} if task else fields
 
     @model_validator(mode="after")
     def _fits_its_task(self) -> Self:
@@ -103,6 +112,13 @@ class ModelSettings(Source):
         for setting in sorted(self.model_fields_set - self.definition.settings):
             if owner := next((task for task in TASKS.values() if setting in task.settings), None):
                 raise ValueError(f'"{setting}" belongs to the task "{owner.name}". Remove it')
+        if self.definition.by_week:
+            if misplaced := sorted(self.model_fields_set & {"target", "time"}):
+                raise ValueError(
+                    f'the task "{self.task}" learns from [sales], and takes no "{misplaced[0]}". Remove it'
+                )
+            if self.weeks > MOST_WEEKS_AHEAD:
+                raise ValueError(f'"weeks" must be {MOST_WEEKS_AHEAD} or less, not {self.weeks}')
         if self.known_weeks >= self.weeks:
             raise ValueError(f'"known_weeks" must be less than "weeks" ({self.weeks}), not {self.known_weeks}')
         if self.known_weeks and not self.labels_from_sales:
@@ -139,7 +155,8 @@ class Settings(Section):
     def _has_sales_for_labels(self) -> Self:
         for name, model in self.models.items():
             if model.labels_from_sales and self.sales is None:
-                raise ValueError(f'models.{name} needs a "target", or a [sales] section to build its labels from')
+                other = "" if model.definition.by_week else 'a "target", or '
+                raise ValueError(f"models.{name} needs {other}a [sales] section to build its labels from")
         return self
 
     def model(self, name: str) -> ModelSettings:

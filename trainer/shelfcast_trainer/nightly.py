@@ -26,7 +26,7 @@ from shelfcast_trainer.promotion.challenger import challenge
 
 HELD = 3
 WAIT_HOURS = 6
-TRAIN_EXTRA = {"huggingface_hub", "keras", "lightgbm", "onnxmltools", "safetensors", "spox", "tensorflow", "tf2onnx"}
+TRAIN_EXTRA = {"huggingface_hub", "holidays", "keras", "lightgbm", "safetensors", "spox", "tensorflow", "tf2onnx"}
 
 type Command = Literal["train", "run"]
 
