@@ -4,7 +4,6 @@ A ramp runs from 0 to 1 between two quantiles and is flat outside them. Ramps ne
 bend, and keep an absurd value from giving an absurd answer.
 """
 
-import re
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,6 +11,7 @@ import numpy as np
 import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
+from shelfcast.columns import meanings
 from shelfcast_exporter.graph import like
 
 MAX_RAMPS = 16
@@ -19,12 +19,11 @@ ROWS_PER_RAMP = 100
 MAX_RAMP_CELLS = 100_000_000
 """Long tables get fewer ramps, to bound the memory that training needs."""
 LARGEST = 1e30
-_NEVER_ZERO = re.compile(r"weight|(^|[\W_])(mass|length|width|height|depth|volume)($|[\W_])", re.IGNORECASE)
 
 
 def column_values(values: Var, name: str) -> Var:
     """A size or weight of 0 is a placeholder."""
-    if _NEVER_ZERO.search(name):
+    if meanings.DIMENSION.fits(name):
         return op.where(op.equal(values, op.const(0.0)), op.const(np.nan), values)
     return values
 

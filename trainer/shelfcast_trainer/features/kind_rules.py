@@ -13,8 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shelfcast.columns import values
-from shelfcast.columns.names import is_named
+from shelfcast.columns import meanings, values
 from shelfcast.photos.decoding import looks_like_photos
 from shelfcast.settings import ColumnKind
 
@@ -24,20 +23,6 @@ UNIQUE = 0.9
 PHRASE_WORDS, SENTENCE_WORDS = 2.5, 8
 ROWS_PER_CATEGORY = 10
 FEW_CATEGORIES = 30
-
-_THING = "product|item|article|style|category|brand|supplier|vendor|store|shop|customer|seller|order|stock|colou?r"
-CODE_NAMES = (
-    rf"(.*_)?(id|code|key|no|nr|number|ref|sku|plu|ean|upc|gtin|isbn|asin|mpn|uuid|guid|zip|(zip|post|postal|bar)code"
-    rf"|({_THING})(id|code))(_\d+)?|(id|fk)_.*"
-)
-ROW_NAMES = r"index|idx|row(_?(id|num|index))?|unnamed_\d+|serial|seq|sequence|pk|handle|slug"
-DATE_NAMES = r"(.*_)?(date|day|datetime|timestamp|time|at|on|created|launched)|date_.*"
-UPKEEP_NAMES = r"(.*_)?(updated?|modified|changed|edited|synced|loaded|imported|exported|extracted|etl)(_.*)?"
-TITLE_NAMES = (
-    r"((product|prod|item|article|style|listing|review|detail|short|long|display|full)_?)*"
-    r"(name|title|headline|summary|description|desc|text|body(_html)?|comments?|review)"
-)
-GROUP_NAMES = r"(.*_)?(brand|vendor|manufacturer|supplier|seller|store|category|department|colou?r|type|style)(_name)?"
 
 WEB_ADDRESS = r"^(?:[a-z][a-z0-9+]*://|//|www\.)\S+$"
 EMAIL_ADDRESS = r"^[^@\s]+@[^@\s]+\.[a-z]+$"
@@ -95,18 +80,18 @@ def guess_from_words(name: str, column: pd.Series) -> Guess | Unusable:
     distinct = cells.unique()
     words = _mean_words(distinct)
     is_path = _share(distinct, PATH) > 0.8
-    if is_named(name, TITLE_NAMES) or (words > SENTENCE_WORDS and not is_path):
+    if meanings.PROSE.fits(name) or (words > SENTENCE_WORDS and not is_path):
         return Guess("text")
 
     counts = pc.value_counts(values.texts(column)).field("counts").to_numpy()
     alone = _share_alone(counts)
     is_serial = _share(distinct, SERIAL) > 0.8 and _share(distinct, AMOUNT) < 0.8
-    is_code = is_named(name, f"{CODE_NAMES}|{ROW_NAMES}") and words <= PHRASE_WORDS
+    is_code = (meanings.CODE | meanings.ROW_NUMBER).fits(name) and words <= PHRASE_WORDS
     if alone >= UNIQUE and (is_serial or is_code):
         return IDENTIFIER
     well_repeated = counts.mean() >= ROWS_PER_CATEGORY or (len(counts) <= FEW_CATEGORIES and alone < 0.5)
     short_and_repeated = alone < UNIQUE and (is_path or _mean_words(cells) <= PHRASE_WORDS)
-    return Guess("category" if well_repeated or short_and_repeated or is_named(name, GROUP_NAMES) else "text")
+    return Guess("category" if well_repeated or short_and_repeated or meanings.GROUP.fits(name) else "text")
 
 
 def is_numeric(column: pd.Series) -> bool:
@@ -129,23 +114,23 @@ def _guess_from_numbers(name: str, column: pd.Series, numbers: np.ndarray, padde
     """Only a name, a leading zero or a barcode's length tells a code from a size or a count."""
     if (numbers != np.round(numbers)).any():
         return Guess("number")
-    if is_named(name, DATE_NAMES) and numbers.min() > 19_000_000 and _parsed(values.days, column) is not None:
+    if meanings.DATE.fits(name) and numbers.min() > 19_000_000 and _parsed(values.days, column) is not None:
         return _guess_from_dates(name)
-    if padded or numbers.min() >= 1e11 or is_named(name, f"{CODE_NAMES}|{ROW_NAMES}|(?!.*_){GROUP_NAMES}"):
+    if padded or numbers.min() >= 1e11 or (meanings.CODE | meanings.ROW_NUMBER | meanings.NUMBERED_GROUP).fits(name):
         if _share_alone(column.value_counts().to_numpy()) >= UNIQUE:
             return IDENTIFIER
-        if not is_named(name, ROW_NAMES):
+        if not meanings.ROW_NUMBER.fits(name):
             return Guess("category", numeric=True)
     return Guess("number")
 
 
 def _guess_from_dates(name: str) -> Guess | Unusable:
-    return Unusable("says when the row was last changed") if is_named(name, UPKEEP_NAMES) else Guess("date")
+    return Unusable("says when the row was last changed") if meanings.UPDATED.fits(name) else Guess("date")
 
 
 def _mention_strays(name: str, column: pd.Series, cells: pa.Array, guess: Guess | Unusable) -> Guess | Unusable:
     """One "n/a" makes words of a column of numbers or dates. That is never an error, but its owner should know."""
-    if isinstance(guess, Guess) and is_named(name, CODE_NAMES):
+    if isinstance(guess, Guess) and meanings.CODE.fits(name):
         return guess
     for read, pattern in ((values.numbers, PLAIN_NUMBER), (values.days, r"^\d{4}-\d\d-\d\d")):
         if _share(cells, pattern) >= 0.95:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from shelfcast.columns import meanings
 from shelfcast.columns.values import CellError
 from shelfcast.data.dataset import Dataset
 from shelfcast.errors import InputError
@@ -31,8 +32,6 @@ from shelfcast_trainer.leakage.target_derived import (
 SAMPLE_ROWS, PAIR_ROWS = 2000, 400
 LEADERS, PARTNERS = 6, 60
 """One of a pair that makes up the target must follow it well, so only these many of the closest are paired."""
-DERIVED_WORDS = "per|unit price|margin|profit|markup|discount|tax|vat|revenue|total|left|remaining|share|rate"
-GIVEN_WORDS = "cost|price|msrp|rrp|size|weight|volume|area|length|pack"
 
 
 def find_leaks(dataset: Dataset) -> dict[str, str]:
@@ -126,5 +125,5 @@ def _pairs(dataset: Dataset, rows: np.ndarray, suspects: list[Suspect]) -> Itera
 
 def _looks_derived(suspect: Suspect, buy: str | None) -> tuple[int, ...]:
     """Figures alone cannot tell which came first. Failing a telling name, a worked-out one has more values."""
-    names = suspect.label != buy, suspect.is_named(DERIVED_WORDS), not suspect.is_named(GIVEN_WORDS)
+    names = suspect.label != buy, suspect.is_named(meanings.WORKED_OUT), not suspect.is_named(meanings.GIVEN)
     return *names, len(set(suspect.texts))

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from shelfcast.columns import meanings
 from shelfcast_trainer.leakage.suspects import Suspect
 from shelfcast_trainer.leakage.target_derived import (
     FEWEST_ROWS,
@@ -17,20 +18,11 @@ FEWEST_UNLAUNCHED = 3
 CLOSELY, CLEARLY, LOOSELY = 0.97, 0.7, 0.3
 """Rank correlations. The first convicts by itself; the others need a telling name."""
 
-TRADE_WORDS = (
-    "sold|sales|sell through|(best|top) ?seller|revenue|rank(ing)?|review|rating|popularity|return|orders"
-    "|stock|inventory|on hand|availab(le|ility)|status"
-)
-BUY_WORDS = "buy|bought|order(ed)?|purchased?|receipt|received|qty|quantity"
-FORESIGHT_WORDS = (
-    "plan(ned)?|forecast|expected|last year|last season|prior|previous|predecessor|similar"
-    "|price|brand|buyer|supplier|channel|region|code|type|group"
-)
 UNITS, RECEIPTS = "the units sold", "the units received"
 
 
 def post_launch_reason(launched: Suspect, unlaunched: Suspect, figures: dict[str, np.ndarray]) -> str | None:
-    """Why the suspect is known only in hindsight, if it is. `figures` are aligned with `launched`."""
+    """Why the suspect is known only after the launch, if it is. `figures` are aligned with `launched`."""
     if _is_empty_before_launch(launched, unlaunched):
         return "filled for launched products and empty for unlaunched ones"
     if launched.is_date:
@@ -88,17 +80,17 @@ def _is_known_before_launch(launched: Suspect, unlaunched: Suspect) -> bool:
 def _closeness(suspect: Suspect, figure: np.ndarray) -> float:
     """A rank correlation, or 0 if chance could give it. A status stands for its mean of the figure."""
     values = suspect.numbers
-    if np.isnan(values).all() and suspect.is_named(TRADE_WORDS) and len(set(suspect.texts)) <= MOST_BANDS:
+    if np.isnan(values).all() and suspect.is_named(meanings.ABOUT_TRADE) and len(set(suspect.texts)) <= MOST_BANDS:
         values = pd.Series(figure).rank().groupby(suspect.texts).transform("mean").to_numpy()
     correlation = abs(rank_correlation(values, figure))
     return correlation if correlation**2 * np.count_nonzero(~np.isnan(values + figure)) > 12 else 0.0
 
 
 def _threshold(suspect: Suspect, figure: str, known_ahead: bool) -> float:
-    if figure == RECEIPTS and suspect.is_named(BUY_WORDS):
+    if figure == RECEIPTS and suspect.is_named(meanings.ABOUT_BUYING):
         return CLEARLY
     if known_ahead:
         return np.inf
-    if suspect.is_named(TRADE_WORDS) and not suspect.is_named(FORESIGHT_WORDS):
+    if suspect.is_named(meanings.ABOUT_TRADE) and not suspect.is_named(meanings.KNOWN_AHEAD):
         return LOOSELY
     return np.inf if figure == UNITS else CLOSELY  # to follow the label closely is what a good predictor does

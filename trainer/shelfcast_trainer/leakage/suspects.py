@@ -1,6 +1,5 @@
 """A sample of each column and JSON key, in the forms that the rules for leaks can compare with a target."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from shelfcast.columns import json_keys
+from shelfcast.columns.meanings import Meaning
 from shelfcast.columns.values import days
 from shelfcast.data.catalog import as_text
 from shelfcast_trainer.features.kind_rules import is_json_object
@@ -36,10 +36,8 @@ class Suspect:
     def is_listed(self, names: Iterable[str]) -> bool:
         return not spellings(self.column, self.key).isdisjoint(names)
 
-    def is_named(self, words: str) -> bool:
-        """Whether the name has one of the `|`-separated words, in snake, camel or any other case."""
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", " ".join(self.key or [self.column]))
-        return bool(re.search(rf"\b({words})s?\b", spaced.lower()))
+    def is_named(self, meaning: Meaning) -> bool:
+        return meaning.fits(" ".join(self.key or [self.column]))
 
 
 def spellings(column: str, key: tuple[str, ...]) -> set[str]:

@@ -13,7 +13,6 @@ from shelfcast_exporter.encoders.text.vocabulary import MAX_TOKENS, UNKNOWN, Voc
 from shelfcast_exporter.encoders.text.words import Words
 from shelfcast_exporter.graph import part, running_total, take
 
-NAMES = r"(.*_)?(brand|manufacturer|maker?|vendor)(_name)?"
 SURE_ENOUGH = 0.6
 """Of the branded rows whose title has a word, the share that must have the same brand."""
 _DOUBTERS = 2

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
-from shelfcast.columns.names import is_named
+from shelfcast.columns import meanings
 from shelfcast.scoring.manifest import Input
 from shelfcast.scoring.runtime import Prepared
 from shelfcast_exporter.encoders import category
@@ -61,7 +61,7 @@ def read(
     single = vocabulary.ids(keyed.keys)
     known = replace(keyed, keys=vocabulary.with_pairs(single, pairs))
 
-    brand = next((spec.name for spec in categories if is_named(spec.label, brands.NAMES)), None)
+    brand = next((spec.name for spec in categories if meanings.BRAND.fits(spec.label)), None)
     if brand and titles:
         bag = [bag.field for bag in known.each].index(fields[brand])
         clues = brands.find_clues(known, split, len(titles), bag, rows)
