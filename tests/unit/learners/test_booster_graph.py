@@ -33,7 +33,7 @@ def test_missing_zero_and_extreme_values_are_scored_as_lightgbm_scores_them(sett
     units = random.poisson(np.exp(0.3 * seen[:, 0] + (seen[:, 1] == 0) + np.sin(seen[:, 2])))
     seen[units > 6, 2] = np.nan
     booster = grow(seen, units, **settings)
-    new = random.choice([np.nan, 0, -0.0, 1e-20, -1e-20, 0.5, -2, 3, 3e38, -3e38], (500, 3)).astype(np.float32)
+    new = random.choice([np.nan, 0, -0.0, 1e-35, -1e-35, 0.5, -2, 3, 3e38, -3e38], (500, 3)).astype(np.float32)
     assert in_graph(booster, new) == pytest.approx(booster.predict(new, raw_score=True), abs=1e-4)
     assert np.array_equal(in_graph(booster, new, threads=2), in_graph(booster, new))
 

@@ -9,6 +9,9 @@ import spox.opset.ai.onnx.ml.v3 as ml
 import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
+_READ_AS_ZERO = np.float32(1e-35)
+"""LightGBM reads values up to this size as 0, so the negative one lies above a threshold that it equals."""
+
 
 @dataclass(frozen=True)
 class _Node:
@@ -77,7 +80,7 @@ def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
     """A threshold lies halfway between two values, and the nearest `float32` may be the one above it."""
     limit = np.finfo(np.float32).max
     nearest = thresholds.clip(-limit, limit).astype(np.float32)
-    return np.where(nearest > thresholds, np.nextafter(nearest, -limit), nearest)
+    return np.where((nearest > thresholds) | (nearest == -_READ_AS_ZERO), np.nextafter(nearest, -limit), nearest)
 
 
 def _exactly_summable(scores: np.ndarray, largest_sum: float) -> np.ndarray:

@@ -24,7 +24,7 @@ class TargetEncoding:
     """Turns tokens into numbers: for each field, its ridge effect, its mean target and how common it is.
 
     It adds ridge's forecast, and how a number compares with what is usual for such tokens: a coat at half the price of
-    others like it sells differently. Sums are in float64, so that rounding sends no row down another branch.
+    others like it sells differently. Tokens' sums are exact in float64, so `columns` and `fragment` agree.
     """
 
     by_field: Table

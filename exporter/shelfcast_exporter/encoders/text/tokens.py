@@ -13,6 +13,8 @@ from shelfcast_exporter.encoders.text.vocabulary import UNKNOWN
 from shelfcast_exporter.graph import column, flat, part, running_total, steps, take
 
 _DAMPED_SIZES = 2048
+_SCALE_STEPS = 4096
+"""A scale is a whole number of these parts, so that a row's sums are exact, in the graph and in numpy alike."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Tokens:
         """`float32[bags, rows]`. From a table, since a computed power could differ with the row's place in a batch."""
         kinds, of_bag = np.unique([(b.tokens_per_key, b.damping) for b in self._bags.each], axis=0, return_inverse=True)
         factors = (kinds[:, :1] * np.arange(1, _DAMPED_SIZES + 1)) ** -kinds[:, 1:]
+        factors = np.round(factors * _SCALE_STEPS) / _SCALE_STEPS
         sizes = op.min([self._by_bag(self._bags.sizes), op.const(_DAMPED_SIZES)])
         places = op.add(sizes, op.const(of_bag.reshape(-1, 1) * _DAMPED_SIZES - 1))
         return self._by_bag(take(factors.ravel().astype(np.float32), flat(places)))
