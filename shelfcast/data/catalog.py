@@ -8,11 +8,14 @@ from sqlalchemy import Engine, select
 
 from shelfcast.columns.values import days, numbers, texts
 from shelfcast.database import read_frame, require_columns, selectable
-from shelfcast.settings import ModelSettings
+from shelfcast.sales.calendar_days import cut_to_day, day_numbers
+from shelfcast.sales.reading import is_excluded
+from shelfcast.settings import ModelSettings, Settings
 
 NO_ID = "no id"
 DUPLICATE_ID = "duplicate id"
 NO_LEVEL = "no level"
+EXCLUDED = 'no product, by "exclude"'
 
 
 @dataclass(frozen=True)
@@ -25,18 +28,27 @@ class Catalog:
     dropped: dict[str, int]
 
 
-def read_catalog(engine: Engine, model: ModelSettings, place: str) -> Catalog:
+def read_catalog(engine: Engine, model: ModelSettings, place: str, settings: Settings) -> Catalog:
     source = selectable(engine, model, place)
     named = (model.id, model.target, model.time, model.group, model.level, model.buy, model.sold_out)
     require_columns(source, model, place, (*named, model.compare_within))
-    rows = read_frame(engine, select(source))
+    columns = dict(source.c.items())
+    launch = model.time if model.labels_from_sales else None
+    if launch:  # a launch falls on the same calendar as the sales that follow it
+        columns[launch] = cut_to_day(engine, columns[launch], settings.timezone).label(launch)
+    rows = read_frame(engine, select(*columns.values()))
     rows.index = pd.RangeIndex(1, len(rows) + 1)
     rows_read = len(rows)
+    if launch:
+        rows[launch] = as_dates(day_numbers(rows[launch], settings.timezone))
     _check_values(rows, model)
 
+    excluded = is_excluded(rows[model.id], settings) & model.labels_from_sales
+    rows = rows[~excluded] if excluded.any() else rows
     identified = _is_filled(rows[model.id])
     rows = rows.take(_one_row_each(rows, identified, model))
     dropped = {NO_ID: int((~identified).sum()), DUPLICATE_ID: int(identified.sum()) - len(rows)}
+    dropped[EXCLUDED] = int(excluded.sum())
     if model.level is None:
         positions = pd.Series(np.arange(len(rows)), as_text(rows[model.id]))
         return Catalog(rows.reset_index(drop=True), positions, rows_read, dropped)

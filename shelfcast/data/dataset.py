@@ -10,7 +10,7 @@ from shelfcast.columns.values import CellError, days, numbers
 from shelfcast.data.catalog import as_text, read_catalog
 from shelfcast.database import connect, explained
 from shelfcast.errors import InputError
-from shelfcast.sales.labels import Labels, SalesHistory, Stage, label_columns, read_labels
+from shelfcast.sales.labels import Labels, SalesHistory, Stage, build_labels, label_columns
 from shelfcast.sales.trade import Trade
 from shelfcast.settings import ModelSettings, Settings
 
@@ -64,8 +64,8 @@ def read_dataset(settings: Settings, name: str, trade: Trade | None = None) -> D
     engine = connect(settings.database, settings.folder)
     try:
         with explained(place):
-            catalog = read_catalog(engine, model, place)
-        labels = read_labels(engine, settings, model, catalog, trade.today) if model.labels_from_sales else None
+            catalog = read_catalog(engine, model, place, settings)
+        labels = build_labels(trade, model, catalog) if model.labels_from_sales else None
     except CellError as error:
         raise InputError(f"{place}: {error}") from None
 

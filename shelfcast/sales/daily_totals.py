@@ -1,141 +1,131 @@
-"""The SQL that sums sales, deliveries and stock by product and day, alike on SQLite, PostgreSQL and MariaDB."""
+"""One source of trade in memory: what moved on each day, by product and location."""
 
-from dataclasses import dataclass
-from datetime import date
-from enum import IntEnum
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
+import numpy as np
 import pandas as pd
-import sqlalchemy as sa
-from sqlalchemy import ColumnElement, Engine, Select, SelectBase, func
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from shelfcast.database import reading, require_columns, selectable
-from shelfcast.database.connections import MYSQL
-from shelfcast.errors import InputError
-from shelfcast.settings import Movements, Stock
+from shelfcast.columns.values import TEXT, texts
 
-SECONDS_A_DAY = 86_400
+FIGURES = ("units", "gross", "takings", "lines")
 
 
-class Flaw(IntEnum):
-    NONE = 0
-    NO_UNITS = 1
-    WRITE_OFF = 2
-    RIVAL_COUNT = 3
+class Day(NamedTuple):
+    number: int
+    """Days since 1970."""
+    series: np.ndarray
+    """Rows of the source's `keys`, each at most once."""
+    units: np.ndarray
+    """Net of returns. For stock, the day's last count."""
+    gross: np.ndarray
+    """Before returns."""
+    takings: np.ndarray
+    """What the gross units were sold for, 0 without a price."""
+    lines: np.ndarray
+
+    def take(self, rows: np.ndarray) -> Day:
+        return Day(self.number, *(column[rows] for column in self[1:]))
+
+    def onto(self, places: np.ndarray) -> Day:
+        """With `places[series]` in place of each series, so that several may share one. A place of -1 drops it."""
+        moved = self._replace(series=places[self.series])
+        return moved if moved.series.min(initial=0) >= 0 else moved.take(moved.series >= 0)
+
+
+def merge_days(pieces: Iterable[Day], are_counts: bool) -> Day:
+    """Pieces of one day as one, in the smallest types that lose nothing. Of several counts, the last stands."""
+    numbers, *columns = zip(*pieces, strict=True)
+    series, row_of = np.unique(np.concatenate(columns[0]), return_inverse=True)
+    figures = [np.concatenate(parts) for parts in columns[1:]]
+    sums = [np.bincount(row_of, figure, len(series)) for figure in figures]
+    if are_counts:
+        sums[0][row_of] = figures[0]
+    return Day(numbers[0], series.astype(np.int32), *map(_compact, sums))
+
+
+def _compact(figures: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore", over="ignore"):
+        smaller = (figures.astype(kind) for kind in (np.int8, np.int16, np.float32))
+        return next((each for each in smaller if np.array_equal(each, figures)), figures)
+
+
+def no_keys() -> pd.DataFrame:
+    return pd.DataFrame({"id": [], "location": []}, dtype="str")
 
 
 @dataclass(frozen=True)
-class Lines:
-    """The columns of a source of movements, as expressions that mean the same on each database."""
+class DailyTotals:
+    """Iterating gives each `Day` on which something moved, earliest first, with `float64` figures."""
 
-    code: ColumnElement[Any]
-    time: ColumnElement[Any]
-    day: ColumnElement[Any]
-    units: ColumnElement[Any]
-    price: ColumnElement[Any] | None
-    location: ColumnElement[Any] | None
+    keys: pd.DataFrame = field(default_factory=no_keys)
+    """The `id` and `location` of each series, as text, in order of first appearance."""
+    stored: tuple[Day, ...] = ()
+    lines_by_day: Mapping[int, int] = field(default_factory=dict)
+    """Every dated line, even those that were left out."""
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    """The number of lines, by the reason."""
+
+    def __iter__(self) -> Iterator[Day]:
+        return (Day(day.number, day.series, *(figure.astype(float) for figure in day[2:])) for day in self.stored)
+
+    def __bool__(self) -> bool:
+        return bool(self.stored)
 
     @property
-    def flaw(self) -> ColumnElement[int]:
-        write_off = [] if self.price is None else [(self.price <= 0, Flaw.WRITE_OFF.value)]
-        return sa.case((self.units.is_(None), Flaw.NO_UNITS.value), *write_off, else_=Flaw.NONE.value)
+    def days(self) -> np.ndarray:
+        return np.array([day.number for day in self.stored], int)
+
+    def since(self, first_day: float) -> Self:
+        """From that day on. The keys stay as they are."""
+        return replace(self, stored=tuple(day for day in self.stored if day.number >= first_day))
+
+    def until(self, last_day: float) -> Self:
+        """Up to and including that day. Series that appear only later go, and the others keep their rows."""
+        stored = tuple(day for day in self.stored if day.number <= last_day)
+        known = max((int(day.series.max()) + 1 for day in stored), default=0)
+        lines = {day: count for day, count in self.lines_by_day.items() if day <= last_day}
+        return replace(self, keys=self.keys[:known], stored=stored, lines_by_day=lines)
+
+    def total(self, figure: str = "units", after: np.ndarray | None = None) -> np.ndarray:
+        """The sum for each series. With `after`, only of the days later than that series' own."""
+        totals = np.zeros(len(self.keys))
+        for day in self.stored:
+            totals[day.series] += getattr(day, figure) * (1 if after is None else day.number > after[day.series])
+        return totals
+
+    def latest(self, having: str | None = None) -> pd.DataFrame:
+        """`keys`, with the `day` and figures of each one's last row, or its last with `having` above 0. Else NaN."""
+        last = np.full((1 + len(FIGURES), len(self.keys)), np.nan)
+        for whole in self.stored:
+            day = whole.take(getattr(whole, having) > 0) if having else whole
+            last[0, day.series], last[1:, day.series] = day.number, day[2:]
+        return self.keys.assign(**dict(zip(("day", *FIGURES), last, strict=True)))
+
+    def frame(self) -> pd.DataFrame:
+        """A row for each series and day, with `series` as its row in `keys`. Cut a long history with `since` first."""
+        days = list(self) or [Day(0, np.zeros(0, int), *np.zeros((len(FIGURES), 0)))]
+        columns = {name: np.concatenate([getattr(day, name) for day in days]) for name in ("series", *FIGURES)}
+        numbers = np.repeat([day.number for day in days], [len(day.series) for day in days])
+        return self.keys.take(columns["series"]).reset_index(drop=True).assign(day=numbers, **columns)
+
+    def changes(self) -> Iterator[Day]:
+        """For counts: each one less the one before it. These add up to the sum of every series' latest count."""
+        standing = np.zeros(len(self.keys))
+        for day in self:
+            change, standing[day.series] = day.units - standing[day.series], day.units
+            yield day._replace(units=change)
 
 
-def daily_totals(engine: Engine, source: Movements, place: str) -> SelectBase:
-    """Rows of code, day, flaw, lines, units, gross and takings, ordered by day."""
-    lines = lines_of(engine, source, place)
-    units, flaw = _stock_change(engine, lines) if isinstance(source, Stock) else (lines.units, lines.flaw)
-    figures = [
-        lines.code.label("code"),
-        lines.day.label("day"),
-        flaw.label("flaw"),
-        units.label("units"),
-        (sa.literal_column("0") if lines.price is None else lines.price).label("price"),
-    ]
-    line = sa.select(*figures).subquery("line").c
-    gross = sa.case((line.units > 0, line.units))
-    return (
-        sa.select(
-            line.code,
-            line.day,
-            line.flaw,
-            func.count().label("lines"),
-            sa.cast(func.sum(line.units), sa.Double).label("units"),
-            sa.cast(func.sum(gross), sa.Double).label("gross"),
-            sa.cast(func.sum(gross * line.price), sa.Double).label("takings"),
-        )
-        .group_by(line.day, *exactly(engine, line.code), line.flaw)
-        .order_by(line.day)
-    )
+def rows_in(keys: pd.DataFrame, wanted: pd.DataFrame) -> np.ndarray:
+    """The row of `keys` that has each of the `wanted` ids and locations, or -1."""
+    found = pc.index_in(key_names(wanted["id"], wanted["location"]), key_names(keys["id"], keys["location"]))
+    return found.fill_null(-1).to_numpy()
 
 
-def lines_of(engine: Engine, source: Movements, place: str) -> Lines:
-    rows = selectable(engine, source, place)
-    price, location = getattr(source, "price", None), getattr(source, "location", None)
-    require_columns(rows, source, place, (source.product, source.time, source.units, price, location))
-
-    def column(name: str) -> ColumnElement[Any]:
-        return sa.type_coerce(rows.c[name], sa.types.NullType())
-
-    return Lines(
-        code=column(source.product),
-        time=column(source.time),
-        day=_day(engine, column(source.time)),
-        units=_number(engine, column(source.units), f'{place}: column "{source.units}"'),
-        price=_number(engine, column(price), f'{place}: column "{price}"') if price else None,
-        location=column(location) if location else None,
-    )
-
-
-def exactly(engine: Engine, code: ColumnElement[Any]) -> list[ColumnElement[Any]]:
-    """What to group by, so that "85123a" and "85123A" stay two products where the collation ignores case."""
-    return [code, sa.cast(code, sa.LargeBinary)] if engine.name in MYSQL else [code]
-
-
-def _stock_change(engine: Engine, counts: Lines) -> tuple[ColumnElement[Any], ColumnElement[int]]:
-    """Each count less its location's count before. These add up to the sum of every location's latest count."""
-    location = [] if counts.location is None else [counts.location]
-    shelf = [*exactly(engine, counts.code), *location, counts.units.is_(None), counts.day.is_(None)]
-    units_before, time_before = (
-        func.lag(column).over(partition_by=shelf, order_by=[counts.day, counts.time, counts.units])
-        for column in (counts.units, counts.time)
-    )
-    change = counts.units - func.coalesce(units_before, 0)
-    if location:
-        return change, counts.flaw
-    return change, sa.case(((time_before == counts.time) & (change != 0), Flaw.RIVAL_COUNT.value), else_=counts.flaw)
-
-
-def _day(engine: Engine, time: ColumnElement[Any]) -> ColumnElement[Any]:
-    """A time cut down to its day. What the database cannot read as a time goes through whole, for `values.days`."""
-    example = _example(engine, time)
-    if isinstance(example, (int, float)) and example > 99_991_231:
-        seconds = sa.cast(time, sa.BigInteger)
-        return seconds - seconds % SECONDS_A_DAY
-    if engine.name == "sqlite":
-        return func.coalesce(sa.case((time.op("GLOB")("????-*"), func.date(time))), func.nullif(time, ""))
-    return sa.cast(time, sa.Date) if isinstance(example, date) else time
-
-
-def _number(engine: Engine, column: ColumnElement[Any], place: str) -> ColumnElement[Any]:
-    from_text = sa.cast(func.nullif(func.trim(column), ""), sa.Double)
-    if engine.name == "sqlite":
-        _refuse_words(engine, sa.select(column).where(func.typeof(column) == "text"), place)
-        return sa.case((func.typeof(column) == "text", from_text), else_=column)
-    if isinstance(_example(engine, column), str):
-        _refuse_words(engine, sa.select(column), place)
-        return from_text
-    return column
-
-
-def _refuse_words(engine: Engine, spellings: Select[Any], place: str) -> None:
-    """SQLite and MariaDB would sum "n/a" as 0 and "1,5" as 1, without a word."""
-    with reading(engine) as connection:
-        cells = pd.Series(connection.scalars(spellings.distinct()).all(), dtype="str").dropna().str.strip()
-    if len(words := cells[(cells != "") & ~(pd.to_numeric(cells, errors="coerce").abs() < float("inf"))]):
-        raise InputError(f"{place} holds {words.iloc[0][:40]!r}, which is not a number. Correct it, or leave it empty.")
-
-
-def _example(engine: Engine, column: ColumnElement[Any]) -> Any:
-    with reading(engine) as connection:
-        return connection.scalar(sa.select(column).where(column.is_not(None)).limit(1))
+def key_names(ids: pd.Series, locations: pd.Series) -> pa.Array:
+    """One text for each pair. The text rule leaves no NUL in either half."""
+    return pc.binary_join_element_wise(texts(ids), texts(locations), pa.scalar("\0", TEXT))

@@ -1,23 +1,24 @@
 """Labels from sales: when each product launched, what it sold in its window, and whether it sold out."""
 
-from collections import Counter
+import logging
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from enum import StrEnum
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Engine
 
 from shelfcast.columns.values import days
 from shelfcast.data.catalog import Catalog, as_dates
-from shelfcast.sales.movements import Feed
+from shelfcast.sales.calendar_days import date_of, day_number
+from shelfcast.sales.daily_totals import DailyTotals
+from shelfcast.sales.trade import Trade
 from shelfcast.sales.windows import Deliveries, SalesBook, StockBook
-from shelfcast.settings import ModelSettings, Settings
+from shelfcast.settings import ModelSettings
 
 SOLD_OUT_FROM = 0.95
-STRAY_DAYS, STRAY_SHARE = 365, 0.05
-EPOCH = date(1970, 1, 1)
+
+log = logging.getLogger(__name__)
 
 
 class Stage(StrEnum):
@@ -62,39 +63,44 @@ def week_columns(model: ModelSettings) -> list[str]:
     return [f"units_week_{week + 1}" for week in range(model.known_weeks)]
 
 
-def day_number(day: date | None) -> int:
-    """Days since 1970. None is today."""
-    return ((day or date.today()) - EPOCH).days
-
-
-def read_labels(engine: Engine, settings: Settings, model: ModelSettings, catalog: Catalog, on: date | None) -> Labels:
-    today = day_number(on)
-    feeds = {
-        place: Feed(engine, source, place, catalog.positions, np.inf if place == "receipts" else today)
-        for place in ("sales", "receipts", "stock")
-        if (source := getattr(settings, place))
-    }
-    moved = {place: feeds[place].days() if place in feeds else () for place in ("sales", "receipts", "stock")}
+def build_labels(trade: Trade, model: ModelSettings, catalog: Catalog) -> Labels:
+    today = day_number(trade.now)
+    sources = {"sales": trade.sales, "receipts": trade.receipts, "stock": trade.stock}
+    places = {name: _catalog_rows(totals, catalog) for name, totals in sources.items()}
     dated = days(catalog.products[model.time]) if model.time else np.full(len(catalog.products), np.nan)
 
-    deliveries = Deliveries.of(moved["receipts"], len(dated))
+    deliveries = Deliveries.of((day.onto(places["receipts"]) for day in trade.receipts), len(dated))
     sales = SalesBook(np.where(np.isnan(dated), deliveries.first, dated), model, deliveries, today)
-    for day in moved["sales"]:
-        sales.enter(day)
+    for day in trade.sales:
+        sales.enter(day.onto(places["sales"]))
     stock = StockBook(sales)
-    for day in moved["stock"]:
-        stock.enter(day)
+    for day in trade.stock.changes():
+        stock.enter(day.onto(places["stock"]))
 
-    history = _history(feeds, today)
-    first_day = day_number(history.first_day) if history else np.nan
-    last_whole_day = min(day_number(history.last_day), today - 1) if history else np.nan
+    first_day, last_day = trade.span or (np.nan, np.nan)
+    last_whole_day = np.minimum(last_day, today - 1)
     stage = _stages(sales, ~np.isnan(dated), model, first_day, last_whole_day)
     return Labels(
         columns=_label(stage, sales, stock, model, last_whole_day),
         trading=_trading(stage, sales, stock, last_whole_day),
-        history=history,
-        notes=tuple(note for feed in feeds.values() for note in feed.notes()),
+        history=_history(trade),
+        notes=tuple(note for name, totals in sources.items() for note in _notes(name, totals, places[name], catalog)),
     )
+
+
+def _catalog_rows(totals: DailyTotals, catalog: Catalog) -> np.ndarray:
+    return catalog.positions.reindex(totals.keys["id"], fill_value=-1).to_numpy(int)
+
+
+def _notes(place: str, totals: DailyTotals, rows: np.ndarray, catalog: Catalog) -> list[str]:
+    left_out, unknown = dict(totals.left_out), totals.keys["id"][rows < 0]
+    if len(unknown):
+        reason = f"with a code that is not in the catalog ({unknown.nunique():,} different)"
+        left_out[reason] = int(totals.total("lines")[rows < 0].sum())
+        if len(unknown) == len(rows) and len(catalog.positions):
+            message = "%s: none of its codes is in the catalog. They look like %r, and its ids like %r."
+            log.warning(message, place, unknown.min(), catalog.positions.index[0])
+    return [f"[{place}] left out {lines:,} line{'s' * (lines > 1)} {why}." for why, lines in sorted(left_out.items())]
 
 
 def _stages(sales: SalesBook, dated: np.ndarray, model: ModelSettings, first_day: float, last_day: float) -> np.ndarray:
@@ -165,26 +171,18 @@ def _net(units: np.ndarray) -> np.ndarray:
     return np.maximum(units, 0).round(6)
 
 
-def _history(feeds: dict[str, Feed], today: int) -> SalesHistory | None:
-    lines = feeds["sales"].lines_by_day
-    if not lines:
+def _history(trade: Trade) -> SalesHistory | None:
+    if trade.span is None:
         return None
-    first, last = _span(lines)
+    (first, last), lines = trade.span, trade.sales.lines_by_day
     week_ends = range(last, first + 5, -7)[:9]
-    others = [day for place, feed in feeds.items() if place != "sales" for day in feed.lines_by_day if day <= today]
+    others = [
+        day for each in (trade.receipts, trade.stock) for day in each.lines_by_day if day <= day_number(trade.today)
+    ]
     return SalesHistory(
-        first_day=EPOCH + timedelta(first),
-        last_day=EPOCH + timedelta(last),
-        lines=lines.total(),
-        weekly_lines=tuple(sum(lines[end - back] for back in range(7)) for end in week_ends),
-        last_other_day=EPOCH + timedelta(max(others)) if others else None,
+        first_day=date_of(first),
+        last_day=date_of(last),
+        lines=sum(lines.values()),
+        weekly_lines=tuple(sum(lines.get(end - back, 0) for back in range(7)) for end in week_ends),
+        last_other_day=date_of(max(others)) if others else None,
     )
-
-
-def _span(lines: Counter[float]) -> tuple[int, int]:
-    """A few lines that lie over a year from the rest, such as placeholders dated 1970, do not stretch the history."""
-    by_day = pd.Series(lines).sort_index()
-    stretch = np.cumsum(np.diff(by_day.index, prepend=-np.inf) > STRAY_DAYS)
-    lines_of_stretch = by_day.groupby(stretch).transform("sum")
-    covered = by_day.index[lines_of_stretch >= STRAY_SHARE * lines_of_stretch.max()]
-    return int(covered[0]), int(covered[-1])

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from shelfcast.sales.movements import Day
+from shelfcast.sales.daily_totals import Day
 from shelfcast.settings import ModelSettings
 
 NONE_LEFT = 1e-6
@@ -24,14 +24,14 @@ class Deliveries:
     def of(cls, receipts: Iterable[Day], products: int) -> Self:
         days, first = tuple(receipts), np.full(products, np.nan)
         for day in days:
-            _mark(first, day.product[day.gross > 0], day.number)
+            _mark(first, day.series[day.gross > 0], day.number)
         return cls(days, first)
 
     def up_to(self, last_day: np.ndarray | float) -> np.ndarray:
         """The units received by each product's `last_day`, NaN where it has no receipt at any time."""
         received, last_days = self.first * 0, np.broadcast_to(last_day, self.first.shape)
         for day in self.days:
-            np.add.at(received, day.product, day.units * (day.number <= last_days[day.product]))
+            np.add.at(received, day.series, day.units * (day.number <= last_days[day.series]))
         return received
 
 
@@ -53,12 +53,12 @@ class SalesBook:
         return self.launch + self.window - 1
 
     def in_window(self, day: Day) -> np.ndarray:
-        age = day.number - self.launch[day.product]
+        age = day.number - self.launch[day.series]
         return (age >= 0) & (age < self.window)
 
     def enter(self, day: Day) -> None:
-        bought = day.product[day.gross > 0]
-        _mark(self.first_line, day.product, day.number)
+        bought = day.series[day.gross > 0]
+        _mark(self.first_line, day.series, day.number)
         _mark(self.first_sale, bought, day.number)
         _mark(self.launch, bought, day.number)
         if day.number < self.today:
@@ -71,17 +71,17 @@ class SalesBook:
         totals = np.zeros((len(self.launch), 3))
         for day in self._last_days:
             if day.number > last_day - 7:
-                np.add.at(totals, day.product, np.column_stack([day.units, day.gross, day.takings]))
+                np.add.at(totals, day.series, np.column_stack([day.units, day.gross, day.takings]))
         units, gross, takings = totals.T
         return units, np.divide(takings, gross, out=self._last_price.copy(), where=takings > 0)
 
     def _add_units(self, day: Day) -> None:
         while self._on_the_way and self._on_the_way[0].number <= day.number:
             delivery = self._on_the_way.popleft()
-            np.add.at(self._received, delivery.product, delivery.units)
-        np.add.at(self.total, day.product, day.units)
+            np.add.at(self._received, delivery.series, delivery.units)
+        np.add.at(self.total, day.series, day.units)
         inside = self.in_window(day)
-        product = day.product[inside]
+        product = day.series[inside]
         week = ((day.number - self.launch[product]) // 7).astype(int)
         np.add.at(self.by_week, (product, week), day.units[inside])
         # Selling more than was received means that a delivery was booked late, not that the shelf was empty.
@@ -89,9 +89,9 @@ class SalesBook:
         self.ran_out[product] |= (received > 0) & (np.abs(received - self.total[product]) < NONE_LEFT)
 
     def _add_prices(self, day: Day) -> None:
-        np.add.at(self.takings, day.product, day.takings)
+        np.add.at(self.takings, day.series, day.takings)
         priced = day.takings > 0
-        product, size_of = np.unique(day.product[priced], return_inverse=True)
+        product, size_of = np.unique(day.series[priced], return_inverse=True)
         self._last_price[product] = np.bincount(size_of, day.takings[priced]) / np.bincount(size_of, day.gross[priced])
         _mark(self.first_price, product, self._last_price[product])
 
@@ -103,7 +103,7 @@ class StockBook:
         self.ran_out, self._was_stocked = np.zeros((2, len(sales.launch)), bool)
 
     def enter(self, day: Day) -> None:
-        product, sales = day.product, self._sales
+        product, sales = day.series, self._sales
         _mark(self.on_hand, product, 0)
         np.add.at(self.on_hand, product, day.units)
         so_far = product[day.number < sales.launch[product] + sales.window]

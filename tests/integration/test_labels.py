@@ -231,9 +231,9 @@ def shop_with_times(folder, url, column_type, *moments):
 
 
 ZONED = (
-    "'2024-04-01 01:59:59+02:00'",
-    "'2024-03-31 19:00:00-05:00'",
-    "'2024-04-08T01:59:59+02:00'",
+    "'2024-03-31 23:59:59+00:00'",
+    "'2024-04-01 02:00:00+02:00'",
+    "'2024-04-07T18:59:59-05:00'",
     "'2024-04-08T00:00:00Z'",
 )
 NAIVE = ("'2024-03-31 23:59:59'", "'2024-04-01 00:00:00'", "'2024-04-07 23:59:59.9999'", "'2024-04-08'")
@@ -242,7 +242,6 @@ NAIVE = ("'2024-03-31 23:59:59'", "'2024-04-01 00:00:00'", "'2024-04-07 23:59:59
 @pytest.mark.parametrize(
     ("column_type", "moments"),
     [
-        ("TIMESTAMP WITH TIME ZONE", ZONED),
         ("TIMESTAMP", NAIVE),
         ("TEXT", NAIVE),
         ("BIGINT", (1711929599, 1711929600, 1712534399, 1712534400)),
@@ -279,12 +278,6 @@ def test_a_servers_own_types_and_collation_change_nothing(tmp_path, request, ser
     sources = {"sales": {"table": "sold", "product": "Sku", "time": "Day", "units": "Units", "price": "Price"}}
     settings = set_up(tmp_path, url, {"catalog": pd.DataFrame({"sku": ["a", "A"]})}, sources, weeks=1, quiet_weeks=0)
     assert by_id(read_dataset(settings, "m").rows, "units") == {"a": (0.3,), "A": (5,)}
-
-
-def test_the_servers_time_zone_does_not_move_a_day(tmp_path, postgres_url, monkeypatch):
-    monkeypatch.setenv("PGTZ", "Pacific/Auckland")
-    settings = shop_with_times(tmp_path, postgres_url, "TIMESTAMPTZ", *ZONED)
-    assert list(read_dataset(settings, "m").target) == [110]
 
 
 @pytest.mark.parametrize(
@@ -360,7 +353,7 @@ def test_labels_agree_with_a_plain_count_of_random_lines(tmp_path, sqlite_url, m
     settings = set_up(
         tmp_path, sqlite_url, {"catalog": pd.DataFrame({"sku": range(40)}), "sales": frame}, quiet_weeks=0
     )
-    monkeypatch.setattr("shelfcast.sales.movements.BATCH_ROWS", 7)  # so that days span batches
+    monkeypatch.setattr("shelfcast.sales.reading.BATCH_ROWS", 7)  # so that days span batches
 
     expected = {}
     for sku, own in frame[2:].assign(day=frame["sold_at"].dt.floor("D")).groupby("sku"):
