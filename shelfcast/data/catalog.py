@@ -31,7 +31,7 @@ class Catalog:
 def read_catalog(engine: Engine, model: ModelSettings, place: str, settings: Settings) -> Catalog:
     source = selectable(engine, model, place)
     named = (model.id, model.target, model.time, model.group, model.level, model.buy, model.sold_out)
-    require_columns(source, model, place, (*named, model.compare_within))
+    require_columns(source, model, place, (*named, model.compare_within, model.replaces))
     columns = dict(source.c.items())
     launch = model.time if model.labels_from_sales else None
     if launch:  # a launch falls on the same calendar as the sales that follow it

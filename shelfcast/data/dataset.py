@@ -10,8 +10,12 @@ from shelfcast.columns.values import CellError, days, numbers
 from shelfcast.data.catalog import as_text, read_catalog
 from shelfcast.database import connect, explained
 from shelfcast.errors import InputError
-from shelfcast.sales.labels import Labels, SalesHistory, Stage, build_labels, label_columns
+from shelfcast.sales.calendar_days import day_number
+from shelfcast.sales.labels import Labels, SalesHistory, build_labels, label_columns, sales_history
+from shelfcast.sales.series import WeeklySeries
+from shelfcast.sales.status import Status, statuses
 from shelfcast.sales.trade import Trade
+from shelfcast.sales.weekly_labels import build_weekly_labels
 from shelfcast.settings import ModelSettings, Settings
 
 FEWEST_LABELS = 20
@@ -44,6 +48,10 @@ class Dataset:
     sales: SalesHistory | None = None
     trading: pd.DataFrame | None = None
     """With labels from sales, aligned with `products`: each one's stage, and its sales and stock to date."""
+    series: WeeklySeries | None = None
+    """For a weekly model. Its target is then each product's mean units a week and location, while on sale."""
+    status: np.ndarray | None = None
+    """For a model of demand, aligned with `products`: the text of each one's `Status`."""
 
     @property
     def launch_column(self) -> str | None:
@@ -53,33 +61,38 @@ class Dataset:
     @property
     def unlaunched(self) -> np.ndarray:
         """Which of the products have not launched. With a ready target, those that have none."""
-        if self.trading is None:
+        if self.settings.target:
             return np.isnan(numbers(self.products[self.settings.target]))
-        return (self.trading["stage"] == Stage.UNLAUNCHED).to_numpy()
+        return self.status == Status.UNLAUNCHED
 
 
 def read_dataset(settings: Settings, name: str, trade: Trade | None = None) -> Dataset:
-    trade = trade or Trade(settings)
+    try:
+        return _read_dataset(settings, name, trade or Trade(settings))
+    except CellError as error:
+        raise InputError(f"models.{name}: {error}") from None
+
+
+def _read_dataset(settings: Settings, name: str, trade: Trade) -> Dataset:
     model, place = settings.model(name), f"models.{name}"
     engine = connect(settings.database, settings.folder)
-    try:
-        with explained(place):
-            catalog = read_catalog(engine, model, place, settings)
-        labels = build_labels(trade, model, catalog) if model.labels_from_sales else None
-    except CellError as error:
-        raise InputError(f"{place}: {error}") from None
+    with explained(place):
+        catalog = read_catalog(engine, model, place, settings)
+    build = build_weekly_labels if model.definition.by_week else build_labels
+    labels = build(trade, model, catalog) if model.labels_from_sales else None
 
     id_column, target = model.level or model.id, model.target or "units"
-    notes = list(labels.notes) if labels else []
+    notes, trading = (list(labels.notes), labels.trading) if labels else ([], None)
     if model.level:
         notes.append(f'{len(catalog.positions):,} rows were summed into {len(catalog.products):,} by "{model.level}".')
     if labels:
         products = _with_labels(catalog.products, labels, model, place)
-        unusable = {stage.value: (labels.trading["stage"] == stage).to_numpy() for stage in Stage.without_label()}
+        unusable, status = labels.unusable, labels.status
         notes += _replaced_columns(catalog.products, model)
     else:
         products = catalog.products
         unusable = _unusable_targets(numbers(products[target]), model)
+        status = statuses(unusable["no target"]) if model.definition.before_launch else None
 
     usable = ~np.any(list(unusable.values()), axis=0)
     rows = products if usable.all() else products[usable].reset_index(drop=True)
@@ -87,7 +100,7 @@ def read_dataset(settings: Settings, name: str, trade: Trade | None = None) -> D
     if scale := model.definition.scale:
         rows = rows.assign(**{target: _whole_steps(rows[target], scale, ids, place)})
     dropped = catalog.dropped | {reason: int(found.sum()) for reason, found in unusable.items()}
-    sold_out, time = "sold_out" if labels else model.sold_out, _time_column(model)
+    sold_out, time = "sold_out" if trading is not None else model.sold_out, _time_column(model)
     return Dataset(
         name=name,
         settings=model,
@@ -100,23 +113,33 @@ def read_dataset(settings: Settings, name: str, trade: Trade | None = None) -> D
         sold_out=numbers(rows[sold_out]) > 0 if sold_out else np.zeros(len(rows), bool),
         times=days(rows[time]) if time else None,
         groups=_groups(rows[model.group], ids) if model.group else None,
-        bought=_bought(products, labels, model)[usable],
+        bought=_bought(products, trading, model)[usable],
         candidates=_candidates(products, model),
         rows_read=catalog.rows_read,
         dropped={reason: count for reason, count in dropped.items() if count},
         notes=tuple(notes),
-        sales=labels.history if labels else None,
-        trading=labels.trading if labels else None,
+        sales=sales_history(trade) if labels else None,
+        trading=trading,
+        series=labels.series if labels else None,
+        status=None if status is None else _past_their_end(products, status, trade),
     )
 
 
 def _time_column(model: ModelSettings) -> str | None:
-    return model.time or ("launched_on" if model.labels_from_sales else None)
+    return model.time or ("launched_on" if model.labels_from_sales and not model.definition.by_week else None)
 
 
-def _bought(products: pd.DataFrame, labels: Labels | None, model: ModelSettings) -> np.ndarray:
+def _past_their_end(products: pd.DataFrame, status: np.ndarray, trade: Trade) -> np.ndarray:
+    """A launched product has ended once its last day on sale, by `ends` in [report], is over."""
+    if (ends := trade.settings.report.ends) not in products:
+        return status
+    is_over = days(products[ends]) < day_number(trade.now)
+    return np.where(is_over & (status != Status.UNLAUNCHED), Status.ENDED.value, status)
+
+
+def _bought(products: pd.DataFrame, trading: pd.DataFrame | None, model: ModelSettings) -> np.ndarray:
     planned = numbers(products[model.buy]) if model.buy else np.full(len(products), np.nan)
-    bought = np.where(planned > 0, planned, labels.trading["opening"] if labels else np.nan)
+    bought = np.where(planned > 0, planned, np.nan if trading is None else trading["opening"])
     return np.where(bought > 0, bought, np.nan)
 
 
@@ -162,7 +185,7 @@ def _groups(column: pd.Series, ids: np.ndarray) -> np.ndarray:
 
 
 def _candidates(products: pd.DataFrame, model: ModelSettings) -> tuple[str, ...]:
-    taken = {model.id, model.level, model.target, model.group, model.buy, model.sold_out}
+    taken = {model.id, model.level, model.target, model.group, model.buy, model.sold_out, model.replaces}
     if model.labels_from_sales:
         taken |= set(label_columns(model)) - {_time_column(model)}
     return tuple(column for column in products.columns if column not in taken)

@@ -12,6 +12,8 @@ from shelfcast.columns.values import days
 from shelfcast.data.catalog import Catalog, as_dates
 from shelfcast.sales.calendar_days import date_of, day_number
 from shelfcast.sales.daily_totals import DailyTotals
+from shelfcast.sales.series import WeeklySeries
+from shelfcast.sales.status import QUIET_WEEKS, statuses
 from shelfcast.sales.trade import Trade
 from shelfcast.sales.windows import Deliveries, SalesBook, StockBook
 from shelfcast.settings import ModelSettings
@@ -50,12 +52,17 @@ class SalesHistory:
 class Labels:
     columns: pd.DataFrame
     """The label columns, aligned with the catalog's products."""
-    trading: pd.DataFrame
-    history: SalesHistory | None
+    unusable: dict[str, np.ndarray]
+    """By the reason: the products that have no label."""
+    status: np.ndarray
     notes: tuple[str, ...]
+    trading: pd.DataFrame | None = None
+    series: WeeklySeries | None = None
 
 
 def label_columns(model: ModelSettings) -> list[str]:
+    if model.definition.by_week:
+        return ["units"]
     return ["launched_on", "units", "available", "sell_through", "sold_out", *week_columns(model)]
 
 
@@ -65,8 +72,7 @@ def week_columns(model: ModelSettings) -> list[str]:
 
 def build_labels(trade: Trade, model: ModelSettings, catalog: Catalog) -> Labels:
     today = day_number(trade.now)
-    sources = {"sales": trade.sales, "receipts": trade.receipts, "stock": trade.stock}
-    places = {name: _catalog_rows(totals, catalog) for name, totals in sources.items()}
+    places = {name: _catalog_rows(totals, catalog) for name, totals in trade.sources.items()}
     dated = days(catalog.products[model.time]) if model.time else np.full(len(catalog.products), np.nan)
 
     deliveries = Deliveries.of((day.onto(places["receipts"]) for day in trade.receipts), len(dated))
@@ -80,19 +86,31 @@ def build_labels(trade: Trade, model: ModelSettings, catalog: Catalog) -> Labels
     first_day, last_day = trade.span or (np.nan, np.nan)
     last_whole_day = np.minimum(last_day, today - 1)
     stage = _stages(sales, ~np.isnan(dated), model, first_day, last_whole_day)
+    trading = _trading(stage, sales, stock, last_whole_day)
+    quiet = ~(sales.last_sale > today - 7 * QUIET_WEEKS) & ~(trading[["on_hand", "on_order"]] > 0).any(axis=1)
     return Labels(
         columns=_label(stage, sales, stock, model, last_whole_day),
-        trading=_trading(stage, sales, stock, last_whole_day),
-        history=_history(trade),
-        notes=tuple(note for name, totals in sources.items() for note in _notes(name, totals, places[name], catalog)),
+        unusable={each.value: stage == each for each in Stage.without_label()},
+        status=statuses(stage == Stage.UNLAUNCHED, stage == Stage.IN_SEASON, np.asarray(quiet)),
+        notes=notes_on(trade, catalog),
+        trading=trading,
     )
+
+
+def notes_on(trade: Trade, catalog: Catalog) -> tuple[str, ...]:
+    """What a reader of the labels should know about the trade behind them."""
+    notes = [note for place, totals in trade.sources.items() for note in _left_out(place, totals, catalog)]
+    if trade.is_archive:
+        notes.append(f"The sales end on {trade.last_day}, so they are an archive, and {trade.now} counts as today.")
+    return tuple(notes)
 
 
 def _catalog_rows(totals: DailyTotals, catalog: Catalog) -> np.ndarray:
     return catalog.positions.reindex(totals.keys["id"], fill_value=-1).to_numpy(int)
 
 
-def _notes(place: str, totals: DailyTotals, rows: np.ndarray, catalog: Catalog) -> list[str]:
+def _left_out(place: str, totals: DailyTotals, catalog: Catalog) -> list[str]:
+    rows = _catalog_rows(totals, catalog)
     left_out, unknown = dict(totals.left_out), totals.keys["id"][rows < 0]
     if len(unknown):
         reason = f"with a code that is not in the catalog ({unknown.nunique():,} different)"
@@ -171,7 +189,7 @@ def _net(units: np.ndarray) -> np.ndarray:
     return np.maximum(units, 0).round(6)
 
 
-def _history(trade: Trade) -> SalesHistory | None:
+def sales_history(trade: Trade) -> SalesHistory | None:
     if trade.span is None:
         return None
     (first, last), lines = trade.span, trade.sales.lines_by_day

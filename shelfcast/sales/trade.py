@@ -65,6 +65,10 @@ class Trade:
         return self._known(counts)
 
     @property
+    def sources(self) -> dict[str, DailyTotals]:
+        return {"sales": self.sales, "receipts": self.receipts, "stock": self.stock}
+
+    @property
     def plans(self) -> WeeklyPlans:
         return self._sources.plans
 

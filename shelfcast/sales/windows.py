@@ -42,7 +42,9 @@ class SalesBook:
         self.window, self.deliveries, self.today = 7 * model.weeks, deliveries, today
         self.by_week = np.zeros((len(launch), model.weeks))
         self.total, self.takings, self._received = np.zeros((3, len(launch)))
-        self.first_line, self.first_sale, self.first_price, self._last_price = np.full((4, len(launch)), np.nan)
+        self.first_line, self.first_sale, self.last_sale, self.first_price, self._last_price = np.full(
+            (5, len(launch)), np.nan
+        )
         self.ran_out = np.zeros(len(launch), bool)
         """At the end of a day in the window, all that had been received was sold."""
         self._on_the_way = deque(deliveries.days)
@@ -60,6 +62,7 @@ class SalesBook:
         bought = day.series[day.gross > 0]
         _mark(self.first_line, day.series, day.number)
         _mark(self.first_sale, bought, day.number)
+        self.last_sale[bought] = day.number
         _mark(self.launch, bought, day.number)
         if day.number < self.today:
             self._add_units(day)

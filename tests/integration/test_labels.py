@@ -152,6 +152,7 @@ def test_each_rule_gives_the_label_worked_out_on_paper(tmp_path, any_database_ur
         "[sales] left out 1 line without a date.",
         "[sales] left out 1 line without units.",
         "[stock] left out 1 line without units.",
+        "The sales end on 2024-06-30, so they are an archive, and 2024-07-01 counts as today.",
     )
     assert (dataset.sales.first_day, dataset.sales.last_day) == (date(2024, 1, 1), date(2024, 6, 30))
     assert dataset.sales.weekly_lines[:3] == (4, 1, 1)

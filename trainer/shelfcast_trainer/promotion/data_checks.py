@@ -40,7 +40,7 @@ def find_faults(dataset: Dataset, champion: Champion, feed: Sales | None, today:
     unreadable = {each: fault for each in wanted if (fault := _unreadable(dataset.rows, each))}
     tonight = survey_rows(dataset, [each for each in wanted if each not in unreadable], today).profile
     faults = [*profile_faults(tonight, normal, feed), *dict.fromkeys(unreadable.values())]
-    if not faults and (fault := _label_fault(dataset, normal, champion.holdout)):
+    if not faults and dataset.series is None and (fault := _label_fault(dataset, normal, champion.holdout)):
         return [fault]
     return faults
 
