@@ -17,6 +17,10 @@ def open_database(config: Path, create: bool = False) -> Engine:
     return connect(url, config.resolve().parent, create)
 
 
+def shop_zone(config: Path) -> str | None:
+    return read_settings(config).timezone if config.exists() else None
+
+
 def describe_table(engine: Engine, table: str) -> str:
     """Where a table lies, without the URL, which may hold a password."""
     database = engine.url.database

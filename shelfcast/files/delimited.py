@@ -18,7 +18,7 @@ import pyarrow.csv
 
 from shelfcast.columns.values import TEXT
 from shelfcast.errors import InputError
-from shelfcast.files.grid import TOP_ROWS, Header, as_columns, find_header, grid_table
+from shelfcast.files.grid import FOOTER_ROWS, TOP_ROWS, Block, Header, as_columns, find_header, grid_table
 from shelfcast.files.table import BATCH_BYTES, MAX_LINE, FileTable, require_short_line
 
 SEPARATORS = ",;\t|"
@@ -94,23 +94,23 @@ def _evenness(rows: list[list[str]]) -> tuple[int, int]:
 
 def _as_wide_as_the_rows(header: Header, top: list[list[str]]) -> Header:
     """Some exports end every row with a separator, or only the header. One odd row has slipped, and is refused."""
-    widths = [len(row) for row in top[header.row :] if "".join(row).strip()]
+    widths = [len(row) for row in top[header.row :] if 2 * len(row) > len(header.names)]
     if len(widths) < 2 or len(set(widths)) > 1 or any(header.names[widths[0] :]):
         return header
     return replace(header, names=(*header.names, "")[: widths[0]])
 
 
-def _body(path: Path, dialect: Dialect, header: Header) -> Iterator[list[pa.Array]]:
+def _body(path: Path, dialect: Dialect, header: Header) -> Iterator[Block]:
     with _opened(path, dialect) as file:
         lines = _lines(file)
         done = sum(1 for _ in islice(dialect.rows(lines), header.row))
         while block := file.read(BATCH_BYTES) + next(lines, ""):
-            columns = _one_row_a_line(block, dialect, header) or _row_by_row(block, lines, dialect, header, done)
-            done += len(columns[0])
-            yield columns
+            rows = _one_row_a_line(block, dialect, header) or _row_by_row(block, lines, dialect, header, done)
+            done += len(rows.columns[0])
+            yield rows
 
 
-def _one_row_a_line(block: str, dialect: Dialect, header: Header) -> list[pa.Array] | None:
+def _one_row_a_line(block: str, dialect: Dialect, header: Header) -> Block | None:
     """Arrow lets an unclosed quote swallow rows, so its reading stands only if every line became a row."""
     if dialect.spaced:
         return None
@@ -128,26 +128,29 @@ def _one_row_a_line(block: str, dialect: Dialect, header: Header) -> list[pa.Arr
         )
     except pa.ArrowInvalid:
         return None
-    return table[1:-1].columns if len(table) == content.count(b"\n") else None
+    return Block(table[1:-1].columns) if len(table) == content.count(b"\n") else None
 
 
-def _row_by_row(block: str, rest: Iterator[str], dialect: Dialect, header: Header, done: int) -> list[pa.Array]:
+def _row_by_row(block: str, rest: Iterator[str], dialect: Dialect, header: Header, done: int) -> Block:
     """The block's rows. The last may run on into the rest of the file."""
     lines = io.StringIO(block, newline="").readlines()
     reader, width = dialect.rows(chain(lines, rest), strict=True), len(header.names)
     rows: list[list[str]] = []
+    cut_short = {}
     while reader.line_num < len(lines):
-        place = f"row {done + len(rows) + 1}"
+        number = done + len(rows) + 1
         try:
             row = next(reader)
         except csv.Error:
-            raise InputError(f'{place} has a stray or unclosed quote. Inside a quoted cell, write " as "".') from None
-        if len(row) != width:
-            if "".join(row).strip():
-                raise InputError(
-                    f"{place} has {len(row)} cells where the header has {width}. "
-                    f"Mend or remove it; a cell that holds {dialect.separator!r} needs quotes."
-                )
-            row = [""] * width
-        rows.append(row)
-    return as_columns(rows)
+            raise InputError(
+                f'row {number} has a stray or unclosed quote. Inside a quoted cell, write " as "".'
+            ) from None
+        if len(row) != width and "".join(row).strip():
+            cut_short[number] = (
+                f"row {number} has {len(row)} cells where the header has {width}. "
+                f"Mend or remove it; a cell that holds {dialect.separator!r} needs quotes."
+            )
+            if len(row) > width or len(cut_short) > FOOTER_ROWS:
+                raise InputError(cut_short[min(cut_short)])
+        rows.append(row if len(row) == width else (row + [""] * width)[:width])
+    return Block(as_columns(rows), cut_short)

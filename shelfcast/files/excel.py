@@ -4,19 +4,23 @@ import logging
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date, datetime, time
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from shelfcast.columns.json_keys import cell_text
 from shelfcast.errors import InputError, suggestion
-from shelfcast.files.grid import TOP_ROWS, Row, as_columns, find_header, grid_table
+from shelfcast.files.grid import TOP_ROWS, Block, Row, as_columns, find_header, grid_table
 from shelfcast.files.table import BATCH_ROWS, FileTable
 
 MAX_UNPACKED_BYTES = 2 << 30
+BEFORE_1900 = (
+    '%s: column "%s" has dates before 1900, which a sheet cannot hold. They are read as missing. '
+    "To keep one, type it as text, like 1899-12-31."
+)
 
 log = logging.getLogger(__name__)
 
@@ -28,15 +32,25 @@ def open_sheet(path: Path, name: str | None) -> FileTable:
             sheet = _choose(workbook, name)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"it cannot be read as a workbook ({error}). Save it again, or as CSV.") from None
-    header = find_header(list(islice(_rows(sheet), TOP_ROWS)))
+    header = find_header(list(islice(_rows(sheet, set()), TOP_ROWS)))
+    # Whole numbers are stored as floats too, and say nothing about decimal points.
+    stored = {
+        (at, type(cell))
+        for row in sheet.iter_rows()
+        for at, cell in enumerate(row)
+        if type(cell) is not float or cell % 1
+    }
+    dated = {at for at, kind in stored if kind in (date, datetime)}
+    for at in sorted(dated & {at for at, kind in stored if kind is time}):
+        log.warning(BEFORE_1900, path, header.names[at])
 
-    def body() -> Iterator[list[pa.Array]]:
-        rows = islice(_rows(sheet), header.row, None)
+    def body() -> Iterator[Block]:
+        rows = islice(_rows(sheet, dated), header.row, None)
         while batch := list(islice(rows, BATCH_ROWS)):
-            yield as_columns(batch)
+            yield Block(as_columns(batch))
 
-    fractions = {at for row in sheet.iter_rows() for at, cell in enumerate(row) if type(cell) is float and cell % 1}
-    return replace(grid_table(path, header, body), stored_fractions={header.names[at] for at in fractions})
+    fractions = {header.names[at] for at, kind in stored if kind is float}
+    return replace(grid_table(path, header, body), stored_fractions=fractions)
 
 
 def _require_small(path: Path) -> None:
@@ -65,8 +79,10 @@ def _choose(workbook: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
     return tables[0]
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Row]:
-    return ([_text(cell) for cell in row] for row in sheet.iter_rows(preserve_errors=True))
+def _rows(sheet: CalamineSheet, dated: set[int]) -> Iterator[Row]:
+    """A sheet counts days from 1900. Of an earlier date only the time of day is left."""
+    for row in sheet.iter_rows(preserve_errors=True):
+        yield ["" if type(cell) is time and at in dated else _text(cell) for at, cell in enumerate(row)]
 
 
 def _text(cell: Any) -> str:

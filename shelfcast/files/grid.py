@@ -1,12 +1,12 @@
-"""Finds the table in a grid of cells: below any title, above any totals, without its empty rows and columns."""
+"""Finds the table in a grid of cells: below any title, above any totals or note, without its empty rows and columns."""
 
 import logging
 import re
+import textwrap
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cache
-from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -19,12 +19,17 @@ from shelfcast.errors import InputError
 from shelfcast.files.table import FileTable, require_few_columns, text_frame
 
 TOP_ROWS = 100
+FOOTER_ROWS = 20
 
 Row = Sequence[str]
 
 _LETTER = re.compile(r"[^\W\d_]")
 _FIGURE = re.compile(r"\W{0,3}\d[\d\s.,:/-]*\W{0,3}")
 _TOTALS = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
+_WORD = re.compile(r"\b[^\W\d_]+\b")
+_NOTE = re.compile(r"(?is)(\*|(notes?|source) ?:|(generated|exported|printed|end of|\(?\d+ rows?)\b).*|.* \w\w\w+[.!]")
+# What exports put around a cell so that a spreadsheet neither runs it nor makes a number of it: '-1, '0123, ="0123"
+_GUARDED = r"""(?s)^(?:'([-+=@].*|\d[\w./-]*[\dA-Z]|\d)|="([^"]*)")$"""
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +42,15 @@ class Header:
     """Empty for a column that has neither a name nor values."""
     titled: bool
     """Something is written above it."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """Rows below the header, as one text array a column."""
+
+    columns: list[pa.Array]
+    cut_short: dict[int, str] = field(default_factory=dict)
+    """By row number, why a row that lacks cells is refused, unless it turns out to close the file as a note."""
 
 
 def find_header(top: Sequence[Row]) -> Header:
@@ -59,18 +73,31 @@ def find_header(top: Sequence[Row]) -> Header:
     return Header(place + 1, tuple(names), any(words[:place]))
 
 
-def grid_table(path: Path, header: Header, body: Callable[[], Iterable[list[pa.Array]]]) -> FileTable:
-    """`body` reads every row below the header, in batches of one text array a column."""
+def grid_table(path: Path, header: Header, body: Callable[[], Iterable[Block]]) -> FileTable:
     warn_once = cache(log.warning)
 
     def batches(wanted: Sequence[str]) -> Iterator[pd.DataFrame]:
-        frames = (frame for frame in _frames(header, body()) if len(frame))
-        for frame, following in pairwise(chain(frames, [None])):
-            assert frame is not None
-            if following is None and _is_totals(frame.iloc[-1]):
-                warn_once("%s: row %d holds totals, and is left out.", path, frame.index[-1])
-                frame = frame.iloc[:-1]
-            yield frame[list(wanted)]
+        held, cut_short = None, {}
+
+        def whole(frame: pd.DataFrame) -> pd.DataFrame:
+            if faulty := [row for row in cut_short if row in frame.index]:
+                raise InputError(cut_short[faulty[0]])
+            return frame[list(wanted)]
+
+        for frame, block in _frames(header, body()):
+            cut_short |= block.cut_short
+            joined = pd.concat([held, frame]) if held is not None and len(frame) <= FOOTER_ROWS else None
+            if joined is not None and frame.index[-1] in _footer(joined, cut_short):
+                frame = joined  # a footer is told by the rows above it
+            elif held is not None:
+                yield whole(held)
+            held = frame
+        if held is not None:
+            footer = _footer(held, cut_short)
+            rows = whole(held.iloc[: len(held) - len(footer)])
+            for row, content in footer.items():
+                warn_once("%s: row %d holds %s, and is left out.", path, row, content)
+            yield rows
 
     if header.titled:
         log.warning("%s: the header is in row %d, and what lies above it is left out.", path, header.row)
@@ -81,25 +108,61 @@ def as_columns(rows: Sequence[Row]) -> list[pa.Array]:
     return [pa.array([cell or None for cell in cells], TEXT) for cells in zip(*rows, strict=True)]
 
 
-def _frames(header: Header, body: Iterable[list[pa.Array]]) -> Iterator[pd.DataFrame]:
+def _frames(header: Header, body: Iterable[Block]) -> Iterator[tuple[pd.DataFrame, Block]]:
     first = header.row + 1
-    for columns in body:
+    for block in body:
+        columns = block.columns
         row_numbers = np.arange(first, first + len(columns[0]))
         first += len(row_numbers)
         for at, (name, cells) in enumerate(zip(header.names, columns, strict=True)):
             if not name and len(stray := row_numbers[~_blank(cells)]):
                 raise InputError(f"row {stray[0]} has a value in column {at + 1}, which has no name. Name the column.")
-        named = {name: cells for name, cells in zip(header.names, columns, strict=True) if name}
+        named = {name: _unguarded(cells) for name, cells in zip(header.names, columns, strict=True) if name}
         frame = text_frame(named, row_numbers)
         if _blank(columns[0]).any():
             frame = frame[~np.all([_blank(cells) for cells in columns], axis=0)]
-        yield frame
+        if len(frame):
+            yield frame, block
 
 
 def _blank(cells: pa.Array) -> np.ndarray:
     return np.asarray(pc.utf8_is_space(cells).fill_null(True))
 
 
-def _is_totals(row: pd.Series) -> bool:
-    label, *figures = [cell.strip() for cell in row.dropna() if cell.strip()]
-    return bool(figures and _TOTALS.fullmatch(label)) and all(map(_FIGURE.fullmatch, figures))
+def _unguarded(cells: pa.Array) -> pa.Array:
+    is_guarded = pc.any(pc.or_(pc.starts_with(cells, "'"), pc.starts_with(cells, '="'))).as_py()
+    return pc.replace_substring_regex(cells, _GUARDED, r"\1\2") if is_guarded else cells
+
+
+def _footer(frame: pd.DataFrame, cut_short: Collection[int]) -> dict[int, str]:
+    """By row number, what the last rows hold that are no part of the table."""
+    frame = frame.iloc[-TOP_ROWS:]
+    rows = [[cell.strip() for cell in row] for row in frame.to_numpy(object, na_value="")]
+    follows_gap = np.diff(frame.index, prepend=frame.index[0]) > 1
+    footer: dict[int, str] = {}
+    for at in range(max(1, len(rows) - FOOTER_ROWS), len(rows)):
+        number, filled, above = frame.index[at], list(filter(None, rows[at])), at - len(footer)
+        text = ", ".join(filled)
+        is_sparse = 2 * len(filled) <= max(len(list(filter(None, row))) for row in rows[:above])
+        set_apart = bool(footer) or (follows_gap[at] and not follows_gap[:at].any())
+        if _is_totals(filled):
+            footer[number] = "totals"
+        elif is_sparse and (
+            _is_remark(rows[at][0], [row[0] for row in rows[:above]])
+            or (set_apart and " " in text and (number in cut_short or text == rows[at][0]))
+        ):
+            footer[number] = f'a note, "{textwrap.shorten(text, 60, placeholder="...")}"'
+        else:
+            footer = {}
+    return footer
+
+
+def _is_remark(cell: str, column: list[str]) -> bool:
+    """Whether a row's first cell reads as a sentence, which those above it do not."""
+    if _NOTE.fullmatch(cell):
+        return not any(map(_NOTE.fullmatch, column))
+    return len(_WORD.findall(cell)) > max(1, 2 * max(len(_WORD.findall(other)) for other in column))
+
+
+def _is_totals(row: Row) -> bool:
+    return len(row) > 1 and bool(_TOTALS.fullmatch(row[0])) and all(map(_FIGURE.fullmatch, row[1:]))

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from shelfcast.errors import InputError
+from shelfcast.files.exports import completed
 from shelfcast.files.spellings import Hints
 from shelfcast.files.survey import Kind, Reading, Survey
 from shelfcast.files.table import FileTable, blaming
@@ -28,13 +29,13 @@ def open_file(path: Path, sheet: str | None = None) -> FileTable:
         if suffix in WORKBOOKS:
             from shelfcast.files.excel import open_sheet
 
-            return open_sheet(path, sheet)
+            return completed(open_sheet(path, sheet))
         if sheet is not None:
             raise InputError("only a workbook has sheets. Leave --sheet out.")
         if suffix in DELIMITED:
             from shelfcast.files.delimited import open_delimited
 
-            return open_delimited(path)
+            return completed(open_delimited(path))
         if suffix in PARQUET:
             from shelfcast.files.parquet import open_parquet
 

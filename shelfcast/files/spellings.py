@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from functools import lru_cache, partial
 from typing import Any, Literal
@@ -12,8 +12,12 @@ from typing import Any, Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shelfcast.columns.values import TEXT
+
 WHOLE, FRACTION = pa.int64(), pa.float64()
-DAY, MOMENT, ZONED = pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC")
+DAY, MOMENT = pa.date32(), pa.timestamp("us")
+ZONED = TEXT
+"""A time with an offset stays ISO text. Arrow and the databases would keep the moment, but lose the shop's own day."""
 TRUTH = pa.bool_()
 
 POINT, COMMA = "--decimal-point", "--decimal-comma"
@@ -34,9 +38,18 @@ _NO_CENTS = re.compile(r"(?<=\d)([.,])(?:--?|—)$")  # "12,-" is twelve, and it
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _MONTH = {name[:length]: number for number, name in enumerate(_MONTHS, 1) for length in (3, 4, len(name))}
 _DATE = re.compile(r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(\w+?)([-/. ]) ?(\w+?)(?:[-/. ]|[,.] )(\d{1,4})")
+_ZONES = {
+    **{"hst": -10, "akst": -9, "akdt": -8, "pst": -8, "pdt": -7, "mst": -7, "mdt": -6, "cst": -6, "cdt": -5},
+    **{"est": -5, "edt": -4, "brt": -3, "z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1},
+    **{"cest": 2, "mez": 1, "mesz": 2, "met": 1, "mest": 2, "eet": 2, "eest": 3, "ist": 5.5, "sgt": 8, "hkt": 8},
+    **{"awst": 8, "jst": 9, "kst": 9, "acst": 9.5, "acdt": 10.5, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13},
+}
+"""Hours ahead of UTC."""
 _CLOCK = re.compile(
-    r"(?:t|,? +)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?([ap]m)? ?(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$"
+    r"(?:t|,? +)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(?:([ap])\.? ?m\.?)? ?"
+    rf"(?:({'|'.join(_ZONES)})|(?:utc|gmt)?([+-])(\d\d?):?(\d\d)?)?$"
 )
+_ISO_ZONED = r"^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(\.\d+)? ?([+-]\d\d):?(\d\d)$"
 _SERIAL_DAYS = range(20_000, 60_000)  # as spreadsheets count them: 1954 to 2064
 
 
@@ -70,8 +83,8 @@ class Spelling:
     def read_plain(self, cells: pa.Array) -> pa.Array | None:
         for kind in self.plain:
             with suppress(pa.ArrowInvalid):
-                cells[:64].cast(kind)  # a cast is slow to fail, so try a few cells first
-                values = cells.cast(kind)
+                _cast(cells[:64], kind)  # a cast is slow to fail, so try a few cells first
+                values = _cast(cells, kind)
                 if kind != FRACTION or not pc.is_finite(values).false_count:
                     return values
         return None
@@ -114,12 +127,23 @@ def date_spellings(hints: Hints, expected: bool) -> list[Spelling]:
     ]
 
 
+def _cast(cells: pa.Array, kind: pa.DataType) -> pa.Array:
+    if kind != ZONED:
+        return cells.cast(kind)
+    with_offset = pc.replace_substring_regex(cells, "Z$", "+00:00")
+    if pc.match_substring_regex(with_offset, _ISO_ZONED).false_count:
+        raise pa.ArrowInvalid
+    written = pc.replace_substring_regex(with_offset, _ISO_ZONED, r"\1 \2\3\4:\5")
+    written.cast(pa.timestamp("us", "UTC"))  # fails unless each is a real time
+    return written
+
+
 def _as_array(values: list[Any]) -> pa.Array:
     kinds = set(map(type, values))
+    if any(getattr(value, "tzinfo", None) for value in values):
+        return pa.array([value and str(value) for value in values], ZONED)
     if datetime in kinds:
-        zoned = any(getattr(value, "tzinfo", None) for value in values)
-        moments = [datetime.combine(value, time()) if type(value) is date else value for value in values]
-        return pa.array(moments, ZONED if zoned else MOMENT)
+        return pa.array([datetime.combine(day, time()) if type(day) is date else day for day in values], MOMENT)
     return (
         pa.array([None if value is None else float(value) for value in values], FRACTION)
         if float in kinds
@@ -156,12 +180,13 @@ def _moment(day_marks: str, expected: bool, text: str) -> date:
         return _counted(Decimal(text.replace(",", ".")))
     if not (clock := _CLOCK.search(text)):
         return _day(day_marks, expected, text)
-    hour, minute, second, fraction, half, zone = clock.groups("")
+    hour, minute, second, fraction, half, zone, sign, hours_ahead, minutes_ahead = clock.groups("")
     if half:
-        hour = str(int(hour) % 12 + 12 * (half == "pm"))
+        hour = str(int(hour) % 12 + 12 * (half == "p"))
     day = _day(day_marks, True, text[: clock.start()])
-    zone = "Z" if zone.isalpha() else zone
-    return datetime.fromisoformat(f"{day}T{hour:0>2}:{minute}:{second or '00'}.{fraction or 0}{zone}")
+    offset = sign and f"{sign}{hours_ahead:0>2}:{minutes_ahead or '00'}"
+    moment = datetime.fromisoformat(f"{day}T{hour:0>2}:{minute}:{second or '00'}.{fraction or 0}{offset}")
+    return moment.replace(tzinfo=timezone(timedelta(hours=_ZONES[zone]))) if zone else moment
 
 
 def _counted(number: Decimal) -> date:

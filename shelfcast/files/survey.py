@@ -21,13 +21,11 @@ Kind = Literal["number", "date", "text", "any", "numeric", "verbatim"]
 column's name. "verbatim" is text that keeps even its outer spaces."""
 
 PLACEHOLDERS = ("NULL", "NA", "N/A", "#N/A", "NaN", "NaT", "None", "\\N", "-", "0000-00-00", "0000-00-00 00:00:00")
-YEAR_FIRST = (
-    "seems to have a short year first. Write years in full or, if it comes last, add --day-first or --month-first"
-)
+YEAR_FIRST = "may have a short year first. Write years in full or, if it comes last, add --day-first or --month-first"
 
 # A leading zero, a phone number or more digits than an integer holds would come back from a number changed.
 _LIKE_A_CODE = r"^(0[0-9xX]|\+\d{7}|-?\d{19})"
-_SHORT_DATE = r"^(?P<first>\d\d)[-/.]\d\d?[-/.](?P<last>\d\d)(?:$|[ Tt,])"
+_SHORT_DATE = r"^(?P<first>\d\d)[-/.](?:0?[1-9]|1[0-2])[-/.](?P<last>0[1-9]|[12]\d|3[01])(?:$|[ Tt,])"
 _INTEGER_CODE = r"^(0|[1-9]\d{0,17}|[1-9]\d{0,14}\.0)$"
 _PLACEHOLDERS = pa.array([form for word in PLACEHOLDERS for form in (word, word.lower(), word.upper())], TEXT)
 _NARROWEST = {"truth": TRUTH, "number": WHOLE, "date": DAY}
@@ -93,16 +91,16 @@ class Survey:
         either = dates + numbers if dated else numbers + dates
         likeliest_first = {"number": numbers, "numeric": numbers, "date": dates, "any": either}
         self.trials = [Trial(spelling, _NARROWEST[spelling.kind]) for spelling in likeliest_first.get(kind, [])]
-        self.filled = 0
+        self.filled = Tally()
         self.placeholders = Tally()
         self.currencies: set[str] = set()
         self.short_dates: dict[str, set[str]] | None = {"first": set(), "last": set()} if len(dates) > 1 else None
-        """The different ends of dates such as 24-01-05, unless the user has said what comes first."""
+        """The different ends of dates such as 24-01-05, for as long as each may have its year first."""
 
     def see(self, column: pd.Series) -> None:
         written = _trimmed(column)
         cells = _without_placeholders(written)
-        self.filled += len(cells) - cells.null_count
+        self.filled.add(column, cells.is_valid())
         if cells.null_count > written.null_count:
             self.placeholders.add(column, pc.xor(cells.is_null(), written.is_null()))
         readings = [(trial, self._try(trial, column, cells)) for trial in self.trials]
@@ -114,7 +112,7 @@ class Survey:
         self.trials = [trial for trial in self.trials if trial.misfits.count == fewest]
         if fewest and not self.may_be_text:
             raise self._misfit()
-        if fewest and (self.holds_codes or fewest * 2 >= self.filled):
+        if fewest and (self.holds_codes or fewest * 2 >= self.filled.count):
             self.trials = []
 
     def shows(self) -> set[str]:
@@ -130,7 +128,7 @@ class Survey:
         """The verdict, given the spellings that the file shows and that the user named."""
         if not self.trials:
             return Reading()
-        if self.may_be_text and not self.filled:  # "NA" may be a region, but "NULL" is a database's own word
+        if self.may_be_text and not self.filled.count:  # "NA" may be a region, but "NULL" is a database's own word
             is_null = self.placeholders.first.isin(["NULL", "\\N"]).any()
             return Reading(self.trials[0].spelling if is_null else None)
         if obstacle := self._obstacle(shown):
@@ -138,6 +136,8 @@ class Survey:
                 raise obstacle
             log.warning("%s: %s Until then the column is text.", self.table.path, obstacle)
             return Reading()
+        if self._may_have_year_first():
+            raise CellError(self.filled.first, 0, YEAR_FIRST)
         trial = self._choose(told, shown)
         if blanks := self.placeholders.count:
             problem = f"is read as missing ({blanks:,} such in the column)"
@@ -146,15 +146,13 @@ class Survey:
 
     def _try(self, trial: Trial, column: pd.Series, cells: pa.Array) -> pa.Array:
         is_number = trial.spelling.kind == "number"
+        if trial.spelling.kind == "date" and self.short_dates:
+            self._note_short_dates(self.short_dates, cells)
         if (values := trial.spelling.read_plain(cells)) is None:
             values = trial.spelling.read_each(cells)
             if is_number:
                 amounts = pc.unique(cells.filter(values.is_valid())).to_pylist()
                 self.currencies.update(spellings.CURRENCY.findall("\n".join(amounts)))
-            elif self.short_dates:
-                ends = pc.extract_regex(pc.unique(cells.filter(values.is_valid())), _SHORT_DATE).drop_null()
-                for end, seen in self.short_dates.items():
-                    seen.update(ends.field(end).unique().to_pylist())
         trial.type = _wider(trial.type, values.type)
         if values.null_count > cells.null_count:
             trial.misfits.add(column, pc.xor(values.is_null(), cells.is_null()))
@@ -164,6 +162,19 @@ class Survey:
             self.holds_codes = True
             trial.misfits.add(column, cells.is_valid())
         return values
+
+    def _note_short_dates(self, seen: dict[str, set[str]], cells: pa.Array) -> None:
+        ends = pc.extract_regex(cells.drop_null(), _SHORT_DATE)
+        for end, parts in seen.items():
+            parts.update(ends.drop_null().field(end).unique().to_pylist())
+        if ends.null_count:
+            self.short_dates = None
+
+    def _may_have_year_first(self) -> bool:
+        """Only a first part that varies far more than years do shows that it is a day."""
+        if not self.short_dates or not self.filled.count or self._contenders()[0].spelling.kind != "date":
+            return False
+        return len(self.short_dates["first"]) <= 2 * len(self.short_dates["last"]) + 10
 
     def _contenders(self) -> list[Trial]:
         fitting = [trial for trial in self.trials if not trial.misfits.count]
@@ -180,8 +191,6 @@ class Survey:
         if len(self.currencies) > 1:
             mixed = " and ".join(sorted(self.currencies)[:3])
             return InputError(f'column "{self.name}" mixes the currencies {mixed}. Convert them to one.')
-        if self.short_dates and len(self.short_dates["last"]) > 2 * len(self.short_dates["first"]) + 2:
-            return InputError(f'column "{self.name}" {YEAR_FIRST}.')  # years do not vary more than days
         if self.kind == "any" and self.shows() == {COMMA} and POINT in shown and self.table.separator != ";":
             # Beside decimal points, "38,40" is more likely two sizes.
             return InputError(f'column "{self.name}" has commas where others have points. If it is numbers, use one.')

@@ -11,32 +11,13 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 import xlsxwriter
+from csv_cases import BROKEN as BROKEN_CSV
+from csv_cases import CLEAN, GERMAN, ROWS, SAVED_AS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shelfcast.database import connect
 from shelfcast.files import Hints, delimited, open_file, typed_batches, write_file
-
-CLEAN = """sku,name,price,stock,launched_on
-00123,Café mug,12.5,1200,2024-01-05
-00456,"Lamp, ""tall""\",1299.99,-3,2024-02-17
-00789,Rug,,45000,
-"""
-ROWS = [
-    ("00123", "Café mug", 12.5, 1200, "2024-01-05"),
-    ("00456", 'Lamp, "tall"', 1299.99, -3, "2024-02-17"),
-    ("00789", "Rug", None, 45000, None),
-]
-GERMAN = """sku;name;price;stock;launched_on
-00123;Café mug;12,50 €;1.200;05.01.2024
-00456;"Lamp, ""tall""\";1.299,99 €;3-;17.02.2024
-00789;Rug;;45.000;
-"""
-AMERICAN = """sku, name, price, stock, launched_on
-00123, Café mug, $12.50, "1,200", 1/5/24
-00456, "Lamp, ""tall""\", "$1,299.99", (3), 2/17/24
-00789, Rug, N/A, "45,000", NULL
-"""
 
 
 @pytest.fixture
@@ -95,25 +76,6 @@ def test_the_environment_comes_before_the_settings_which_come_before_the_default
     assert {path.name for path in tmp_path.glob("etc/*.db")} == {"shop.db", "named.db", "env.db"}
 
 
-SAVED_AS = {
-    "byte-order mark": CLEAN.encode("utf-8-sig"),
-    "Excel's CSV": CLEAN.replace("\n", "\r\n").encode("cp1252"),
-    "Excel's Unicode text": GERMAN.replace(";", "\t").encode("utf-16"),
-    "old Mac": CLEAN.replace("\n", "\r"),
-    "no last line end": CLEAN.rstrip(),
-    "German": GERMAN,
-    "French": GERMAN.replace("1.2", "1\u202f2").replace("45.", "45\u00a0"),
-    "separator line": "sep=;\n" + GERMAN,
-    "American": AMERICAN,
-    "title": "Spring range\nExported,2024-03-01\n\n" + CLEAN,
-    "empty rows": CLEAN.replace("\n00456", "\n\n  \n,,,,\n00456") + ",,,,\n\n",
-    "empty last column": CLEAN.replace("\n", ",\n"),
-    "rows end with a separator": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
-    "totals": CLEAN + "Total,,1312.49,46197,\n",
-    "padding": CLEAN.replace("Rug", " Rug\0\0").replace("name", "name "),
-}
-
-
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_every_form_gives_the_clean_rows(load, stored, small_blocks, form):
     assert load(SAVED_AS[form]).status == 0
@@ -123,20 +85,12 @@ def test_every_form_gives_the_clean_rows(load, stored, small_blocks, form):
 @pytest.mark.parametrize(
     ("name", "cells", "expected"),
     [
-        ("day", ["5 Jan 2024", "Feb 17, 2024", "2024/03/01"], ["2024-01-05", "2024-02-17", "2024-03-01"]),
-        ("day", ["01/02/2024", "13/02/2024"], ["2024-02-01", "2024-02-13"]),
         ("launch_date", ["45296", "20240217"], ["2024-01-05", "2024-02-17"]),
         ("sold_at", ["1704450600", "1704450600000"], ["2024-01-05 10:30:00"] * 2),
         ("InvoiceDate", ["12/13/10 8:26", "12/1/10 12:05 AM"], ["2010-12-13 08:26:00", "2010-12-01 00:05:00"]),
-        ("paid", ["2024-01-05 23:30:00 -0500", "2024-01-05T01:00Z"], ["2024-01-06 04:30:00", "2024-01-05 01:00:00"]),
+        ("paid", ["2024-01-05 23:30:00 -0500", "2024-01-05T01:00Z"], ["2024-01-05 23:30:00", "2024-01-05 01:00:00"]),
         ("revenue", ["1704450600", "45296"], [1704450600, 45296]),
         ("units_to_date", ["45296"], [45296]),
-        ("amount", ["−1.5", "１２", "1e3", "1,23,456.5", "2'000"], [-1.5, 12.0, 1000.0, 123456.5, 2000.0]),
-        ("amount", ["USD 5", "7.25 USD"], [5.0, 7.25]),
-        ("amount", ["12,-", "1.200,– €", "-3,--", "9,95", "4,50-"], [12.0, 1200.0, -3.0, 9.95, -4.5]),
-        ("amount", ["CHF 12.–", "CHF 1'200.—"], [12.0, 1200.0]),
-        ("amount", ["-$5", "$-5", "($5)", "5$-"], [-5] * 4),
-        ("weight", ["1.234", "2.500"], [1.234, 2.5]),
         ("active", ["TRUE", "false"], [1, 0]),
         ("item", ["9007199254740993", ""], [9007199254740993, None]),
         ("zip", ["98001.0", "98002.0"], [98001, 98002]),
@@ -194,12 +148,73 @@ def test_an_ambiguous_column_is_refused_until_an_option_settles_it(load, stored,
         assert stored("x") == [(meaning,)]
 
 
-def test_a_short_year_in_front_is_not_taken_for_a_day(load, stored):
-    result = load("name,sold_on\n" + "".join(f"Mug,24-01-{day:02}\n" for day in range(5, 15)))
-    assert '"sold_on" seems to have a short year first' in result.err
-    assert stored("sold_on")[0] == ("24-01-05",)
-    assert load(None, "--day-first", "--replace").status == 0
+def test_a_short_year_that_may_be_in_front_is_refused_however_few_the_rows(load, stored):
+    result = load("name,sold_on\nMug,24-01-05\nCup,24-01-06\n")
+    assert (result.status, '"24-01-05" may have a short year first' in result.err) == (2, True)
+    assert load(None, "--day-first").status == 0
     assert stored("sold_on")[0] == ("2005-01-24",)
+
+
+def test_a_zoned_time_keeps_its_offset_also_when_appended(load, stored):
+    assert "dates with their offsets: paid" in load("sku,paid\na,2024-01-05 23:30:00 -0500\n").out
+    load('sku,paid\nb,"Jan 6, 2024 11:00:00 PM PST"\nc,7 Jan 2024 1:00 am GMT+11\n', "--append")
+    assert stored("paid") == [
+        ("2024-01-05 23:30:00-05:00",),
+        ("2024-01-06 23:00:00-08:00",),
+        ("2024-01-07 01:00:00+11:00",),
+    ]
+
+
+@pytest.mark.parametrize(("zone", "clock"), [("", "2024-01-05 23:30"), ('timezone = "Asia/Tokyo"', "2024-01-06 13:30")])
+def test_a_column_without_zones_takes_the_shops_clock(load, stored, tmp_path, zone, clock):
+    (tmp_path / "shelfcast.toml").write_text(f'database = "sqlite:///shop.db"\n{zone}')
+    load("sku,paid\na,2024-01-04 10:00\n")
+    load("sku,paid\nb,2024-01-05 23:30:00 -0500\n", "--append")
+    assert stored("paid")[1][0].startswith(clock)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "sku,name,price,stock\na,Mug,1,2\nb,A very long name for a cup.,,\n",
+        "text,stars\nIt works well.,5\nIt broke on the very first day of use.,\n",
+        "name,price\nRed mug,1\nTall blue cup,\n",
+        "sku,name,price,stock\na,Mug,1,2\n\nb,Tall cup,,\n",
+    ],
+)
+def test_a_last_row_with_few_cells_is_no_note(load, stored, content):
+    assert (load(content).err, len(stored())) == ("", 2)
+
+
+def test_a_closing_note_is_named(load):
+    assert 'row 5 holds a note, "Only the first 3' in load(SAVED_AS["closing note"]).err
+
+
+def test_an_apostrophe_that_guards_nothing_stays(load, stored):
+    load("sku,name\n'30000,'90s jacket\n'30001,'Tis the season\n")
+    assert stored() == [(30000, "'90s jacket"), (30001, "'Tis the season")]
+
+
+def test_long_headers_are_shortened_and_still_match(load, postgres_url, tmp_path):
+    long = "Related products (product.metafields.shopify--discovery--product_recommendation."
+    for options in ((), ("--append",)):
+        assert load(f"sku,{long}a),{long}b)\nM-1,x,y\n", *options, env={"SHELFCAST_DATABASE": postgres_url}).status == 0
+    with connect(postgres_url, tmp_path).connect() as connection:
+        assert connection.exec_driver_sql("SELECT * FROM t").all() == [("M-1", "x", "y")] * 2
+
+
+def test_photo_paths_come_to_start_at_the_settings(load, stored, tmp_path):
+    (tmp_path / "export").mkdir()
+    (tmp_path / "export" / "a.jpg").write_bytes(b"photo")
+    load("sku,photo\na,a.jpg\nb,\n", name="export/t.csv")
+    assert stored("photo") == [("export/a.jpg",), (None,)]
+
+
+def test_a_workbook_with_dates_before_1900(load, stored, tmp_path):
+    rows = [["sku", "made_on"], ["a", date(2024, 1, 5)], ["b", date(1850, 6, 1)], ["c", "1850-06-01"]]
+    write_workbook(tmp_path / "t.xlsx", Range=rows)
+    assert '"made_on" has dates before 1900' in load(None, name="t.xlsx").err
+    assert stored("made_on") == [("2024-01-05",), (None,), ("1850-06-01",)]
 
 
 @pytest.mark.parametrize(
@@ -212,19 +227,13 @@ def test_a_column_that_is_nearly_numbers_stays_text_and_says_why(load, stored, c
     assert [value for (value,) in stored("x")] == cells
 
 
-BROKEN = {
-    "row 4 has 6 cells": ("t.csv", CLEAN.replace("Rug", "Rug, red")),
+BROKEN = {cause: ("t.csv", content) for cause, content in BROKEN_CSV.items()} | {
     "row 3 has 3 cells": ("t.csv", "sku,name\na,Cup\nb,Mug, red\n"),
-    "row 4 has 2 cells": ("t.csv", CLEAN[: CLEAN.index("Rug") + 2]),
-    "row 2 has a stray or unclosed quote": ("t.csv", 'sku,name\na,"Big mug\nb,Cup\nc,Jug\n'),
     "row 3 has a stray": ("t.csv", 'sku,name,n\na,Cup,1\nb,"Big mug,2\nc,"Jug,3\n'),
     'two columns are named "SKU"': ("t.csv", "sku,SKU\na,b\n"),
     "Add a header row": ("t.csv", CLEAN.partition("\n")[2]),
-    "it is empty": ("t.csv", ""),
     "not plain text": ("t.csv", b"PK\x03\x04\x14\x00\x00\x00\x08\x00\x81\x9d" * 20),
     "not utf-8 text": ("t.csv", CLEAN.encode() + b"1,a,1,1,\n" * 20_000 + b"2,caf\xe9,1,1,\n"),
-    "limit of 2,000": ("t.csv", ",".join(f"c{at}" for at in range(2_001))),
-    "limit of 1,000,000 bytes": ("t.csv", "sku,name\na," + "x" * 1_000_001),
     "line 2 is not JSON": ("t.jsonl", '{"a": 1}\n{"a": \n'),
     'line 2 has a number in "id" too long': ("t.jsonl", '{"id": 1}\n{"id": 12345678901234567890123}\n'),
     "line 1 is not a JSON object": ("t.jsonl", '[{"a": 1}]\n'),

@@ -37,6 +37,9 @@ SAVED_AS = {
     "empty last column": CLEAN.replace("\n", ",\n"),
     "rows end with a separator": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
     "totals": CLEAN + "Total,,1312.49,46197,\n",
+    "closing note": CLEAN + "Only the first 3 matches are listed.\n",
+    "notes under totals": CLEAN + "Total,,1312.49,46197,\n\nSource: till,,,,\n3,record(s) downloaded\n",
+    "guarded cells": CLEAN.replace("00123", "'00123").replace("00456", '"=""00456"""').replace(",-3", ",'-3"),
     "padding": CLEAN.replace("Rug", " Rug\0\0").replace("name", "name "),
 }
 """Each holds ROWS."""
@@ -44,6 +47,7 @@ SAVED_AS = {
 MARCH_10 = [
     *["10.03.2024", "10.3.24", "2024/03/10", "2024-3-10", "10 Mar 2024", "10-MAR-24", "Sunday, March 10th, 2024"],
     *["Mar. 10, 2024 11:30 PM", "10.03.2024 23:59:59", "10 March 2024 12:30 -0500", "2024-03-10 00:30:00.5 UTC"],
+    *["Mar 10, 2024 1:00:00 PM PDT", "Mar-10-24 9:00:00 a.m. EST", "10 Mar 2024 13:00:00 GMT+5:30"],
     *["45361", "45361.99", "20240310", "1710028800", "1710115199000"],
 ]
 COLUMNS = [
@@ -61,6 +65,7 @@ COLUMNS = [
     ("launched_on", ["10/03/2024", "13/03/24"], "", ["2024-03-10", "2024-03-13"]),
     ("launched_on", ["12/1/10 12:05 AM", "12/13/10 8:26"], "", ["2010-12-01", "2010-12-13"]),
     ("launched_on", ["3/10/2024", "3.11.2024", "3-12-2024"], "--month-first", [f"2024-03-1{day}" for day in "012"]),
+    ("launched_on", [f"{day}/03/24" for day in range(10, 23)], "", [f"2024-03-{day}" for day in range(10, 23)]),
     ("launched_on", ["24-01-05"], "--day-first", ["2005-01-24"]),
 ]
 """A column of numbers or dates, its cells, an option, and what the cells mean."""
@@ -73,7 +78,8 @@ WRONG_COLUMNS = [
     ("launched_on", ["3/10/2024"], "may mean 2024-10-03 or 2024-03-10, and nothing in the file says which"),
     ("launched_on", ["13/03/2024", "3/14/2024"], 'row 3: "3/14/2024"'),
     ("launched_on", ["30.02.2024"], 'row 2: "30.02.2024" is not a date'),
-    ("launched_on", [f"24-01-{day:02}" for day in range(5, 15)], "seems to have a short year first"),
+    ("launched_on", [f"24-01-{day:02}" for day in range(5, 15)], "may have a short year first"),
+    ("launched_on", ["24-01-05", "24-01-06"], "may have a short year first"),
 ]
 """Where a model needs numbers or dates: the column, its cells, and part of the message that refuses them."""
 
