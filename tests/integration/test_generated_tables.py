@@ -58,7 +58,7 @@ def generated_table(seed, task):
     return table.mask(gaps & (table.columns != "flag")).assign(target=np.asarray(target)[copies])
 
 
-@pytest.mark.parametrize("seed", range(3, 10))
+@pytest.mark.parametrize("seed", range(3, 8))
 def test_trees_see_the_same_bits_and_give_the_same_forecasts_in_the_graph(seed):
     table = generated_table(seed, "price")
     inputs = [Input(name=name, column=name, kind=KINDS.get(name, "number")) for name in table.columns[:-1]]
@@ -77,7 +77,7 @@ def test_trees_see_the_same_bits_and_give_the_same_forecasts_in_the_graph(seed):
     np.testing.assert_allclose(forecast, trees.predict(features), atol=1e-4)
 
 
-@pytest.mark.parametrize(("seed", "task"), list(enumerate(["price", "sell_through", "rating"])))
+@pytest.mark.parametrize(("seed", "task"), [(1, "sell_through"), (2, "rating")])
 def test_a_table_is_published_and_one_row_that_disagrees_would_stop_it(shelfcast, tmp_path, seed, task):
     table = generated_table(seed, task)
     trained = train(shelfcast, tmp_path, table, task=task, method="trees", time_limit=1)

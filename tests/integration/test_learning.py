@@ -39,24 +39,6 @@ def test_numbers_that_only_add_up_are_read_apart(shelfcast, tmp_path):
     assert train(shelfcast, tmp_path, rows).validation["notes"] == []
 
 
-def test_a_blank_brand_is_recovered_from_the_title(shelfcast, tmp_path):
-    random = np.random.default_rng(0)
-    levels = {"Zenith": 1.0, "Orbit": -0.5, "Fair Isle": 0.5, "": 0.0}
-    brands = random.choice(list(levels), 2000)
-    titles = [f"{brand if random.random() < 0.3 else ''} {random.choice(['bag', 'coat'])}" for brand in brands]
-    prices = np.exp([3 + levels[brand] + random.normal(0, 0.05) for brand in brands])
-    rows = pd.DataFrame({"title": titles, "brand": brands, "target": prices})
-    model = train(shelfcast, tmp_path, rows, columns={"title": "text"}).model
-
-    def price(title, brand):
-        return model.score(pd.DataFrame({"title": [title], "brand": [brand]}))["prediction"].item()
-
-    assert price("ZENITH bag", None) == pytest.approx(np.exp(4), rel=0.05)
-    assert price("fair isle coat", "n/a") == pytest.approx(np.exp(3.5), rel=0.05)
-    assert price("bag", None) == pytest.approx(np.exp(3), rel=0.05)
-    assert price("Zenith bag", "Orbit") < np.exp(3)
-
-
 def garments(rows, seed):
     """Synthetic demand that is highest at the price that is usual for a kind, whatever that is."""
     random = np.random.default_rng(seed)

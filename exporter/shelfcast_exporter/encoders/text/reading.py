@@ -9,11 +9,10 @@ import pyarrow.compute as pc
 import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
-from shelfcast.columns import meanings
 from shelfcast.scoring.manifest import Input
 from shelfcast.scoring.runtime import Prepared
 from shelfcast_exporter.encoders import category
-from shelfcast_exporter.encoders.text import bags, brands, ngrams, quantities, words
+from shelfcast_exporter.encoders.text import bags, ngrams, quantities, words
 from shelfcast_exporter.encoders.text.bags import Bag, Bags
 from shelfcast_exporter.encoders.text.vocabulary import Vocabulary
 from shelfcast_exporter.graph import evaluate
@@ -60,13 +59,6 @@ def read(
     vocabulary = Vocabulary.fit(evaluate(arguments, {"keys": keyed.keys, "pairs": pairs}, sample))
     single = vocabulary.ids(keyed.keys)
     known = replace(keyed, keys=vocabulary.with_pairs(single, pairs))
-
-    brand = next((spec.name for spec in categories if meanings.BRAND.fits(spec.label)), None)
-    if brand and titles:
-        bag = [bag.field for bag in known.each].index(fields[brand])
-        clues = brands.find_clues(known, split, len(titles), bag, rows)
-        seen = evaluate(arguments, clues.for_fitting, sample)
-        known = replace(known, keys=brands.recover(clues, seen, fields[brand], vocabulary))
 
     in_order = enumerate([*titles, *long] if sequences else [])
     return Reading(

@@ -46,9 +46,6 @@ class Vocabulary:
     def ids(self, keys: Var) -> Var:
         return self._look_up(keys, self.last_words == 0)
 
-    def id_of(self, key: int) -> int:
-        return int(np.argmax(self.keys == key))
-
     def with_pairs(self, ids: Var, pairs: Var) -> Var:
         """A known pair takes its second word's place and stands for both, which halves the work of summing."""
         if not self.last_words.any():
