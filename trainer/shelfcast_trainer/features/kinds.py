@@ -76,7 +76,7 @@ def choose_inputs(dataset: Dataset, leaks: Mapping[str, str]) -> Choice:
         inputs=_named_inputs(fields, dataset.launch_column),
         left_out={field.label: field.verdict.reason for field in fields if isinstance(field.verdict, Unusable)},
     )
-    if not choice.inputs and len(dataset.rows) >= FEWEST_ROWS:
+    if not choice.inputs and len(dataset.rows) >= FEWEST_ROWS and not dataset.settings.definition.by_week:
         raise InputError(f"models.{dataset.name}: {_nothing_to_learn_from(dataset, choice)}")
     return choice
 

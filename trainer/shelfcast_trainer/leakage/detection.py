@@ -41,7 +41,7 @@ def find_leaks(dataset: Dataset) -> dict[str, str]:
     rows = spread(pd.Series(range(len(dataset.rows))), SAMPLE_ROWS).to_numpy()
     launched, unlaunched = _suspects(dataset, rows)
     leaks: dict[str, str] = {}
-    if dataset.settings.definition.before_launch:
+    if dataset.settings.definition.before_launch or dataset.settings.definition.by_week:
         leaks |= _post_launch(dataset, rows, launched, unlaunched)
     leaks |= _target_derived(dataset, rows, [suspect for suspect in launched if suspect.label not in leaks])
     leaks |= _pairs(dataset, rows, [suspect for suspect in launched if suspect.label not in leaks])
