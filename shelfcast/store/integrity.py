@@ -3,13 +3,13 @@
 import hashlib
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from shelfcast.errors import ShelfcastError
+from shelfcast.errors import InputError, ShelfcastError
 from shelfcast.store import golden
 from shelfcast.store import versions as store
-from shelfcast.store.card import Card, DamagedCard
+from shelfcast.store.card import Card, DamagedCard, UnusableCard, card_fields
 
 log = logging.getLogger(__name__)
 
@@ -17,18 +17,23 @@ log = logging.getLogger(__name__)
 def readable_card(version_folder: Path) -> Card | None:
     try:
         return store.read_card(version_folder)
-    except DamagedCard:
+    except DamagedCard, UnusableCard:
         return None
 
 
 def is_whole(version_folder: Path) -> bool:
     """Its file is the one that was published, and still gives the answers of `golden.json`."""
-    if card := readable_card(version_folder):
-        with suppress(FileNotFoundError, ShelfcastError), (version_folder / "model.onnx").open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() == card.model_sha256:
-                golden.verify(version_folder)
-                return True
-    return False
+    try:
+        with (version_folder / "model.onnx").open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        if digest != card_fields(version_folder / "card.json")["model_sha256"]:
+            return False
+        golden.verify(version_folder)
+    except InputError:  # made by a later release, which is no reason to delete it
+        raise
+    except FileNotFoundError, ShelfcastError:
+        return False
+    return True
 
 
 def champion_card(model_folder: Path) -> Card | None:
