@@ -1,7 +1,7 @@
 """From a database URL to an engine, and from a driver's error to one line."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -86,6 +86,11 @@ def reading(engine: Engine) -> Iterator[Connection]:
         yield connection
 
 
+def writing(engine: Engine) -> AbstractContextManager[Connection]:
+    """A transaction that will write."""
+    return engine.execution_options(will_write=True).begin()
+
+
 @contextmanager
 def explained(place: str) -> Iterator[None]:
     """Turn a driver's error into one line that starts with `place`."""
@@ -139,8 +144,15 @@ def _set_up_sessions(engine: Engine) -> None:
             driver_connection.commit()
 
     if engine.dialect.name == "sqlite":
-        # Left to itself, sqlite3 commits DROP and CREATE at once, and a failed replace would lose the table.
-        event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+        event.listen(engine, "begin", _begin_on_sqlite)
+
+
+def _begin_on_sqlite(connection: Connection) -> None:
+    """Left to itself, sqlite3 commits DROP and CREATE at once, and a failed replace would lose the table.
+
+    A writer takes its lock at the start: once a transaction has read, SQLite fails at a lock instead of waiting.
+    """
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("will_write") else "BEGIN")
 
 
 def _blames_input(error: DBAPIError) -> bool:

@@ -30,7 +30,7 @@ from shelfcast.database.column_types import (
     plain_array,
     widest,
 )
-from shelfcast.database.connections import MYSQL, explained
+from shelfcast.database.connections import MYSQL, explained, writing
 from shelfcast.database.reads import BATCH_ROWS
 from shelfcast.database.sources import table_columns
 from shelfcast.database.table_names import TableName, find_table
@@ -40,7 +40,9 @@ IfExists = Literal["fail", "replace", "append"]
 
 
 @dataclass(frozen=True)
-class _Load:
+class Load:
+    """Rows that wait on disk, and the type that fits all of each column."""
+
     types: dict[str, pa.DataType]
     rows: int
     batches: Iterator[pa.Table]
@@ -53,9 +55,9 @@ def write_table(engine: Engine, name: str, batches: Iterable[pd.DataFrame], if_e
         existing = find_table(inspect(connection), name)
     if existing and if_exists == "fail":
         raise InputError(f"{place} already exists. Add --replace to overwrite it, or choose another name.")
-    with _spooled(batches) as load, explained(place), engine.begin() as connection:
+    with spooled(batches) as load, explained(place), writing(engine) as connection:
         if existing and if_exists == "append":
-            _fill(connection, _appendable(connection, existing, list(load.types)), load)
+            insert_spooled(connection, _appendable(connection, existing, list(load.types)), load)
         else:
             table = _new_table(connection, existing or TableName.parse(name), load.types)
             (_swap_in if engine.dialect.name in MYSQL else _rewrite)(connection, table, load, existing is not None)
@@ -64,12 +66,12 @@ def write_table(engine: Engine, name: str, batches: Iterable[pd.DataFrame], if_e
 
 def insert_rows(connection: Connection, table: TableClause, frame: pd.DataFrame) -> None:
     """Add the frame's rows to a table, inside the caller's transaction."""
-    for start in range(0, len(frame), BATCH_ROWS):
-        _insert(connection, table, _to_arrow(frame.iloc[start : start + BATCH_ROWS]))
+    for batch in _arrow_batches([frame]):
+        _insert(connection, table, batch)
 
 
 @contextmanager
-def _spooled(frames: Iterable[pd.DataFrame]) -> Iterator[_Load]:
+def spooled(frames: Iterable[pd.DataFrame]) -> Iterator[Load]:
     """Park the rows in a temporary file.
 
     So a column's type fits its last batch too, locks are held only for the write itself, and a read that feeds the
@@ -78,17 +80,20 @@ def _spooled(frames: Iterable[pd.DataFrame]) -> Iterator[_Load]:
     with tempfile.TemporaryFile() as spool:
         types: dict[str, pa.DataType] = {}
         rows = count = 0
-        for batch in map(_to_arrow, frames):
+        for batch in _arrow_batches(frames):
             pickle.dump(batch, spool)
             rows, count = rows + len(batch), count + 1
             for name, array in zip(batch.column_names, batch.columns, strict=True):
                 types[name] = widest([types.get(name, NULL), array.type])
         spool.seek(0)
-        yield _Load(types, rows, (pickle.load(spool) for _ in range(count)))
+        yield Load(types, rows, (pickle.load(spool) for _ in range(count)))
 
 
-def _to_arrow(frame: pd.DataFrame) -> pa.Table:
-    return pa.table([_storable(series) for _, series in frame.items()], [str(name) for name in frame.columns])
+def _arrow_batches(frames: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
+    for frame in frames:
+        for start in range(0, max(len(frame), 1), BATCH_ROWS):  # a frame without rows still has columns
+            part = frame.iloc[start : start + BATCH_ROWS]
+            yield pa.table([_storable(series) for _, series in part.items()], [str(name) for name in part.columns])
 
 
 def _storable(series: pd.Series) -> pa.Array:
@@ -127,7 +132,7 @@ def _appendable(connection: Connection, name: TableName, wanted: list[str]) -> T
     return Table(name.name, MetaData(), *columns.values(), schema=name.schema, quote=True)
 
 
-def _rewrite(connection: Connection, table: Table, load: _Load, exists: bool) -> None:
+def _rewrite(connection: Connection, table: Table, load: Load, exists: bool) -> None:
     if exists and connection.dialect.name == "postgresql" and _has_same_columns(connection, table):
         # Views, grants and indexes stay. Unlike DELETE, this cannot cascade into other tables.
         connection.exec_driver_sql(f"TRUNCATE {connection.dialect.identifier_preparer.format_table(table)}", {})
@@ -135,7 +140,7 @@ def _rewrite(connection: Connection, table: Table, load: _Load, exists: bool) ->
         if exists:
             table.drop(connection)
         table.create(connection)
-    _fill(connection, table, load)
+    insert_spooled(connection, table, load)
 
 
 def _has_same_columns(connection: Connection, table: Table) -> bool:
@@ -144,14 +149,14 @@ def _has_same_columns(connection: Connection, table: Table) -> bool:
     return new == [(name, isinstance(kind, sql.NullType) or kind.compile(connection.dialect)) for name, kind in old]
 
 
-def _swap_in(connection: Connection, table: Table, load: _Load, exists: bool) -> None:
+def _swap_in(connection: Connection, table: Table, load: Load, exists: bool) -> None:
     """MySQL commits each CREATE and DROP at once. So fill a table on the side, and swap it in with one RENAME."""
     staged, parked = (table.to_metadata(MetaData(), name=f"shelfcast_{secrets.token_hex(6)}") for _ in range(2))
     live, side, aside = map(connection.dialect.identifier_preparer.format_table, (table, staged, parked))
     swap = f"RENAME TABLE {live} TO {aside}, {side} TO {live}, {aside} TO {side}"
     staged.create(connection)
     try:
-        _fill(connection, staged, load)
+        insert_spooled(connection, staged, load)
         connection.exec_driver_sql(swap if exists else f"RENAME TABLE {side} TO {live}", ())
         if exists:
             try:
@@ -165,7 +170,7 @@ def _swap_in(connection: Connection, table: Table, load: _Load, exists: bool) ->
         raise
 
 
-def _fill(connection: Connection, table: Table, load: _Load) -> None:
+def insert_spooled(connection: Connection, table: Table, load: Load) -> None:
     types = dict(load.types)
     if connection.dialect.name in MYSQL:  # it would round 9.99 into a column of integers, without a word
         types |= {key: INTEGER for key in types if types[key] == FLOAT and isinstance(table.c[key].type, sql.Integer)}

@@ -1,11 +1,12 @@
-"""Reading the result tables. Before the first run they read as empty."""
+"""Reading the result tables. A table or column that no night has made yet reads as empty."""
 
 from collections.abc import Collection
 
 import pandas as pd
 from sqlalchemy import Boolean, ColumnElement, Date, DateTime, Double, Engine, Integer, Table, inspect, select
 
-from shelfcast.database import connect, explained, read_frame
+from shelfcast.database import connect, explained, read_frame, reading
+from shelfcast.results.migrations import stored_version
 from shelfcast.results.tables import DRIFT, HOLDOUT, LAUNCH_FORECASTS, PLACE, PREDICTIONS, RUNS
 from shelfcast.settings import Settings
 
@@ -18,37 +19,48 @@ def connect_results(settings: Settings) -> Engine:
 
 def read_predictions(engine: Engine, model: str, only: Collection[str] = ()) -> pd.DataFrame:
     """The last good night's answers. `previous_prediction` is that of the good night before."""
-    return _read(engine, PREDICTIONS, model, only=only)
+    return read_rows(engine, PREDICTIONS, model, only=only)
 
 
-def read_holdout(engine: Engine, model: str, version: str) -> pd.DataFrame:
+def read_holdout(engine: Engine, model: str, version: str, table: Table = HOLDOUT) -> pd.DataFrame:
     """A version's predictions for rows that it had not seen."""
-    return _read(engine, HOLDOUT, model, HOLDOUT.c.version == version).astype({"sold_out": bool})
+    return read_rows(engine, table, model, table.c.version == version).astype({"sold_out": bool})
 
 
 def read_runs(engine: Engine, model: str) -> pd.DataFrame:
     """Oldest first. `status` is promoted, unchanged, waiting, held or failed, and `message` says why in plain words."""
-    return _read(engine, RUNS, model)
+    return read_rows(engine, RUNS, model)
 
 
 def read_launch_forecasts(engine: Engine, model: str) -> pd.DataFrame:
     """Each product's last forecast from before its launch. `actual` is missing until its window has ended."""
-    return _read(engine, LAUNCH_FORECASTS, model)
+    return read_rows(engine, LAUNCH_FORECASTS, model)
 
 
 def read_drift(engine: Engine, model: str) -> pd.DataFrame:
     """A row per night and input, oldest first. A `shift` from 0.1 is noticeable, and from 0.25 large."""
-    return _read(engine, DRIFT, model)
+    return read_rows(engine, DRIFT, model)
 
 
-def _read(
+def read_rows(
     engine: Engine, table: Table, model: str, *conditions: ColumnElement[bool], only: Collection[str] = ()
 ) -> pd.DataFrame:
+    """A model's rows in the order of the table's key, with `only` these columns, or else all but `model`."""
     columns = [table.c[name] for name in only or table.c.keys() if name != "model"]
+    frame = pd.DataFrame()
     with explained(PLACE):
-        if inspect(engine).has_table(table.name):
-            statement = select(*columns).where(table.c.model == model, *conditions).order_by(*table.primary_key)
+        if stored := _stored_columns(engine, table):
+            found = [column for column in columns if column.name in stored] or [table.c.model]
+            statement = select(*found).where(table.c.model == model, *conditions).order_by(*table.primary_key)
             frame = read_frame(engine, statement)
-        else:
-            frame = pd.DataFrame(columns=[column.name for column in columns])
-    return frame.astype({column.name: DTYPES.get(type(column.type), "str") for column in columns})
+    dtypes = {column.name: DTYPES.get(type(column.type), "str") for column in columns}
+    return frame.reindex(columns=list(dtypes)).astype(dtypes)
+
+
+def _stored_columns(engine: Engine, table: Table) -> set[str]:
+    with reading(engine) as connection:
+        stored_version(connection)
+        inspector = inspect(connection)
+        return (
+            {each["name"] for each in inspector.get_columns(table.name)} if inspector.has_table(table.name) else set()
+        )

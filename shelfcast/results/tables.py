@@ -1,49 +1,52 @@
 """The `shelfcast_*` tables that BI tools read. Ids are text, and times are UTC."""
 
-from importlib.resources import files
-
-from sqlalchemy import Boolean, Column, Date, DateTime, Double, Engine, Integer, MetaData, String, Table, Text, inspect
+from sqlalchemy import Boolean, Column, Date, DateTime, Double, Integer, MetaData, String, Table, Text
 from sqlalchemy.dialects import mysql
 
-from shelfcast.database import explained
+SCHEMA_VERSION = 2
+"""Raise it with any change to a table or a view. New columns go last and allow NULL, so that they can be added."""
 
 PLACE = "the result tables"
 TABLES = MetaData()
 NAME = String(64)
 # MariaDB cannot key on TEXT, and by default would take the ids "a" and "A" for one.
 KEY = Text().with_variant(mysql.VARCHAR(500, collation="utf8mb4_bin"), "mysql", "mariadb")
+LOCATION = Text().with_variant(mysql.VARCHAR(100, collation="utf8mb4_bin"), "mysql", "mariadb")
 TIME = DateTime().with_variant(mysql.DATETIME(fsp=6), "mysql", "mariadb")
 FORECAST = ("prediction", "expected", "low", "high")
 RISKS = ("p_flop", "p_hit")
 
 
-def _table(name: str, *columns: Column, figures: tuple[str, ...] = ()) -> Table:
-    model = Column("model", NAME, primary_key=True)
-    return Table(f"shelfcast_{name}", TABLES, model, *columns, *(Column(figure, Double) for figure in figures))
+def _table(name: str, *columns: Column) -> Table:
+    return Table(f"shelfcast_{name}", TABLES, Column("model", NAME, primary_key=True), *columns)
 
 
+def _figures(*names: str) -> list[Column]:
+    return [Column(name, Double) for name in names]
+
+
+def _series() -> list[Column]:
+    return [Column("id", KEY, primary_key=True), Column("location", LOCATION, primary_key=True)]
+
+
+SCHEMA = Table("shelfcast_schema", TABLES, Column("version", Integer, primary_key=True, autoincrement=False))
 PREDICTIONS = _table(
     "predictions",
     Column("id", KEY, primary_key=True),
     Column("version", NAME, nullable=False),
     Column("scored_at", TIME, nullable=False),
     Column("weeks", Integer),
-    figures=(
-        *FORECAST,
-        *RISKS,
-        "recommended_buy",
-        "sell_through",
-        "p_sell_out",
-        *(f"p_{stars}" for stars in range(1, 6)),
-        "previous_prediction",
-    ),
+    *_figures(*FORECAST, *RISKS, "recommended_buy", "sell_through", "p_sell_out"),
+    *_figures("p_1", "p_2", "p_3", "p_4", "p_5", "previous_prediction"),
+    Column("status", NAME),
+    *_figures("p_0", "p_6", "p_7", "p_8", "p_9", "p_10"),
 )
 HOLDOUT = _table(
     "holdout",
     Column("version", NAME, primary_key=True),
     Column("id", KEY, primary_key=True),
     Column("sold_out", Boolean, nullable=False),
-    figures=("actual", "baseline", *FORECAST, *RISKS),
+    *_figures("actual", "baseline", *FORECAST, *RISKS),
 )
 RUNS = _table(
     "runs",
@@ -62,7 +65,7 @@ METRICS = _table(
     Column("version", NAME, primary_key=True),
     Column("metric", NAME, primary_key=True),
     Column("trained_at", TIME, nullable=False),
-    figures=("value", "baseline"),
+    *_figures("value", "baseline"),
 )
 LAUNCH_FORECASTS = _table(
     "launch_forecasts",
@@ -73,7 +76,7 @@ LAUNCH_FORECASTS = _table(
     Column("launched_on", Date),
     Column("settled_at", TIME),
     Column("sold_out", Boolean),
-    figures=(*FORECAST, "recommended_buy", "baseline", "actual"),
+    *_figures(*FORECAST, "recommended_buy", "baseline", "actual"),
 )
 DRIFT = _table(
     "drift",
@@ -81,15 +84,70 @@ DRIFT = _table(
     Column("input", KEY, primary_key=True),
     Column("version", NAME, nullable=False),
     Column("products", Integer, nullable=False),
-    figures=("shift", "filled_before", "filled_now"),
+    *_figures("shift", "filled_before", "filled_now"),
+)
+WEEKLY = _table(
+    "weekly",
+    Column("version", NAME, nullable=False),
+    *_series(),
+    Column("week", Date, primary_key=True),
+    Column("weeks_ahead", Integer, nullable=False),
+    *_figures(*FORECAST, "override"),
+)
+WEEKLY_HOLDOUT = _table(
+    "weekly_holdout",
+    Column("version", NAME, primary_key=True),
+    *_series(),
+    Column("origin", Date, primary_key=True),
+    Column("weeks_ahead", Integer, primary_key=True),
+    Column("sold_out", Boolean, nullable=False),
+    *_figures("actual", "baseline", *FORECAST),
+)
+WEEKLY_HISTORY = _table(
+    "weekly_history",
+    Column("version", NAME, nullable=False),
+    *_series(),
+    Column("week", Date, primary_key=True),
+    Column("weeks_ahead", Integer, primary_key=True),
+    Column("sold_out", Boolean),
+    *_figures(*FORECAST, "baseline", "override", "actual"),
+)
+DECISIONS = _table(
+    "decisions",
+    Column("version", NAME, nullable=False),
+    *_series(),
+    Column("action", NAME, primary_key=True),
+    *_figures("units", "price", "value"),
+    Column("reason", Text),
+    Column("as_of", Date),
+    Column("supplier", Text),
+    Column("category", Text),
+    Column("source", LOCATION),
+    Column("due", Date),
+)
+STOCK = _table(
+    "stock",
+    Column("version", NAME, nullable=False),
+    *_series(),
+    Column("as_of", Date),
+    Column("supplier", Text),
+    Column("category", Text),
+    Column("counted_on", Date),
+    Column("next_due", Date),
+    *_figures("on_hand", "on_order", "overdue", "weekly_demand", "to_cover", "price", "cost", "cut", "cut_value"),
+    Column("status", NAME),
+    Column("note", Text),
+)
+BACKTESTS = _table(
+    "backtests",
+    Column("version", NAME, nullable=False),
+    Column("as_of", Date, primary_key=True),
+    Column("metric", NAME, primary_key=True),
+    *_figures("value", "baseline"),
 )
 
 
-def create_tables(engine: Engine) -> None:
-    """Create the tables that are missing, and with them the views of `sql/shelfcast_sql/views.sql`."""
-    with explained(PLACE), engine.begin() as connection:
-        if set(TABLES.tables) <= set(inspect(connection).get_table_names()):
-            return
-        TABLES.create_all(connection)
-        for statement in files("shelfcast_sql").joinpath("views.sql").read_text(encoding="utf-8").split(";")[:-1]:
-            connection.exec_driver_sql(statement)
+def create_tables(engine):  # type: ignore[no-untyped-def]
+    from shelfcast.results.migrations import migrate
+
+    migrate(engine)

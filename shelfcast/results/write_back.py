@@ -1,6 +1,8 @@
 """Writing the result tables. All that a night says about a model lands in one transaction."""
 
-from collections.abc import Collection, Sequence
+import logging
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,14 +11,18 @@ from typing import Literal, Self
 import pandas as pd
 from sqlalchemy import Column, Connection, Engine, Table, select
 
-from shelfcast.database import explained, insert_rows
-from shelfcast.results.tables import DRIFT, HOLDOUT, LAUNCH_FORECASTS, METRICS, PLACE, PREDICTIONS, RUNS
+from shelfcast.database import explained, insert_rows, insert_spooled, spooled, writing
+from shelfcast.results.migrations import stored_version
+from shelfcast.results.tables import DRIFT, HOLDOUT, LAUNCH_FORECASTS, METRICS, PLACE, PREDICTIONS, RUNS, WEEKLY_HOLDOUT
 from shelfcast.store import versions as store
 from shelfcast.store.card import Card
 
 NIGHTS_KEPT = 400
 
 Status = Literal["promoted", "unchanged", "waiting", "held", "failed"]
+type Rows = pd.DataFrame | Iterable[pd.DataFrame]
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -73,38 +79,78 @@ class Forecasts:
     drift: pd.DataFrame
     launch_forecasts: pd.DataFrame | None
 
+    def items(self) -> list[tuple[Table, Rows]]:
+        tables = {PREDICTIONS: self.predictions, DRIFT: self.drift, LAUNCH_FORECASTS: self.launch_forecasts}
+        return [(table, rows) for table, rows in tables.items() if rows is not None]
+
 
 def utc_now() -> datetime:
     """Without a zone, as the tables hold it."""
     return datetime.now(UTC).replace(tzinfo=None)
 
 
-def write_holdout(engine: Engine, model: str, version: str, holdout: pd.DataFrame, stored: Collection[str]) -> None:
+def write_holdout(
+    engine: Engine, model: str, version: str, holdout: Rows, stored: Collection[str], table: Table = HOLDOUT
+) -> None:
     """Add a new version's rows, and remove those of any version that is not `stored`."""
-    with explained(PLACE), engine.begin() as connection:
-        _prune_holdout(connection, model, stored)
-        _insert(connection, HOLDOUT, model, holdout.assign(version=version))
+    with spooled(_batches(table, model, version, holdout)) as rows, explained(PLACE), writing(engine) as connection:
+        _prune_holdouts(connection, model, stored)
+        insert_spooled(connection, table, rows)
 
 
 def write_run(
-    engine: Engine, run: Run, stored: Collection[str] = (), live: Card | None = None, forecasts: Forecasts | None = None
+    engine: Engine,
+    run: Run,
+    stored: Collection[str] = (),
+    live: Card | None = None,
+    tables: Mapping[Table, Rows] | Forecasts | None = None,
 ) -> None:
-    """Record a run, with the live version's metrics and forecasts unless it was held or failed."""
-    with explained(PLACE), engine.begin() as connection:
-        _insert(connection, RUNS, run.model, pd.DataFrame([asdict(run)]))
-        _keep_latest(connection, RUNS.c.started_at, run.model)
+    """Record a run, with the live version's metrics. The model's rows of `tables` are replaced, but drift is added.
+
+    Rows without a `version` get the run's. Iterables are drained to disk before the transaction begins, so memory
+    stays flat, no lock is held while they are worked out, and they may read the rows that they replace.
+    """
+    model = run.model
+    with _replacing(
+        engine, {(table, model): rows for table, rows in (tables or {}).items()}, run.version
+    ) as connection:
+        insert_rows(connection, RUNS, pd.DataFrame([asdict(run)]))
         if stored:
-            _prune_holdout(connection, run.model, stored)
+            _prune_holdouts(connection, model, stored)
         if live is not None:
-            connection.execute(METRICS.delete().where(METRICS.c.model == run.model, METRICS.c.version == live.version))
-            _insert(connection, METRICS, run.model, _metrics(live))
-            _keep_latest(connection, METRICS.c.version, run.model)
-        if forecasts is not None:
-            _replace(connection, PREDICTIONS, run.model, forecasts.predictions)
-            _insert(connection, DRIFT, run.model, forecasts.drift)
-            _keep_latest(connection, DRIFT.c.checked_at, run.model)
-            if forecasts.launch_forecasts is not None:
-                _replace(connection, LAUNCH_FORECASTS, run.model, forecasts.launch_forecasts)
+            connection.execute(METRICS.delete().where(METRICS.c.model == model, METRICS.c.version == live.version))
+            insert_rows(connection, METRICS, _metrics(live).assign(model=model))
+        for night in (RUNS.c.started_at, METRICS.c.version, DRIFT.c.checked_at):
+            _keep_latest(connection, night, model)
+
+
+def replace_rows(engine: Engine, rows: Mapping[tuple[Table, str], Rows]) -> None:
+    """Replace the rows of each table and model, in one transaction and with no run recorded."""
+    with _replacing(engine, rows, None):
+        pass
+
+
+@contextmanager
+def _replacing(engine: Engine, rows: Mapping[tuple[Table, str], Rows], version: str | None) -> Iterator[Connection]:
+    """A transaction in which the rows have been written."""
+    with ExitStack() as spools:
+        loads = {key: spools.enter_context(spooled(_batches(*key, version, each))) for key, each in rows.items()}
+        with explained(PLACE), writing(engine) as connection:
+            stored_version(connection)
+            for (table, model), load in loads.items():
+                if table is not DRIFT:
+                    connection.execute(table.delete().where(table.c.model == model))
+                insert_spooled(connection, table, load)
+            yield connection
+
+
+def _batches(table: Table, model: str, version: str | None, rows: Rows) -> Iterator[pd.DataFrame]:
+    unknown: set[str] = set()
+    for frame in [rows] if isinstance(rows, pd.DataFrame) else rows:
+        unknown.update(frame.columns.difference(table.c.keys()))
+        yield frame.filter(table.c.keys()).assign(model=model, version=frame.get("version", version))
+    if unknown:
+        log.warning("%s: %s has no column for %s, so that is not stored.", model, table, ", ".join(sorted(unknown)))
 
 
 def _metrics(card: Card) -> pd.DataFrame:
@@ -117,17 +163,9 @@ def _metrics(card: Card) -> pd.DataFrame:
     return frame.assign(version=card.version, trained_at=card.trained_at)
 
 
-def _insert(connection: Connection, table: Table, model: str, rows: pd.DataFrame) -> None:
-    insert_rows(connection, table, rows.filter(table.c.keys()).assign(model=model))
-
-
-def _replace(connection: Connection, table: Table, model: str, rows: pd.DataFrame) -> None:
-    connection.execute(table.delete().where(table.c.model == model))
-    _insert(connection, table, model, rows)
-
-
-def _prune_holdout(connection: Connection, model: str, stored: Collection[str]) -> None:
-    connection.execute(HOLDOUT.delete().where(HOLDOUT.c.model == model, HOLDOUT.c.version.not_in(stored)))
+def _prune_holdouts(connection: Connection, model: str, stored: Collection[str]) -> None:
+    for table in (HOLDOUT, WEEKLY_HOLDOUT):
+        connection.execute(table.delete().where(table.c.model == model, table.c.version.not_in(stored)))
 
 
 def _keep_latest(connection: Connection, night: Column, model: str) -> None:

@@ -40,8 +40,10 @@ def _describe_model(settings: Settings, name: str) -> dict[str, Any]:
 
 def _describe_version(folder: Path, version: str) -> dict[str, Any]:
     card, history = readable_card(folder / version), store.history(folder)
-    if card is None or (version == store.live_version(folder) and not is_whole(folder / version)):
+    if (card is None or version == store.live_version(folder)) and not is_whole(folder / version):
         return {"version": version, "state": "damaged"}
+    if card is None:
+        return {"version": version, "state": "outdated"}
     if version in history:
         state = "live" if version == store.live_version(folder) else "earlier"
     else:
@@ -100,8 +102,8 @@ def _trained_folder(settings: Settings, name: str) -> Path:
 
 def _announce(settings: Settings, name: str, command: str, message: str) -> None:
     """The move is made by now. A database that is down must not stand in the way of a rollback."""
+    from shelfcast.results.migrations import migrate
     from shelfcast.results.reads import connect_results
-    from shelfcast.results.tables import create_tables
     from shelfcast.results.write_back import Outcome, Run, utc_now, write_run
 
     folder = settings.model_folder(name)
@@ -109,7 +111,7 @@ def _announce(settings: Settings, name: str, command: str, message: str) -> None
     typer.echo(f"{name}: {run.message} The next `shelfcast run` brings the predictions up to date.")
     try:
         results = connect_results(settings)
-        create_tables(results)
+        migrate(results)
         write_run(results, run, live=readable_card(folder / str(run.version)))
     except ShelfcastError as error:
         log.warning("The result tables do not show this yet. %s", error)

@@ -1,0 +1,25 @@
+CREATE TABLE shelfcast_predictions (model VARCHAR(64) NOT NULL, id TEXT NOT NULL, version VARCHAR(64) NOT NULL,
+    scored_at TIMESTAMP WITHOUT TIME ZONE NOT NULL, weeks INTEGER, prediction DOUBLE PRECISION, expected DOUBLE
+    PRECISION, low DOUBLE PRECISION, high DOUBLE PRECISION, p_flop DOUBLE PRECISION, p_hit DOUBLE PRECISION,
+    recommended_buy DOUBLE PRECISION, sell_through DOUBLE PRECISION, p_sell_out DOUBLE PRECISION, p_1 DOUBLE PRECISION,
+    p_2 DOUBLE PRECISION, p_3 DOUBLE PRECISION, p_4 DOUBLE PRECISION, p_5 DOUBLE PRECISION, previous_prediction DOUBLE
+    PRECISION, PRIMARY KEY (model, id));
+CREATE TABLE shelfcast_holdout (model VARCHAR(64) NOT NULL, version VARCHAR(64) NOT NULL, id TEXT NOT NULL, sold_out
+    BOOLEAN NOT NULL, actual DOUBLE PRECISION, baseline DOUBLE PRECISION, prediction DOUBLE PRECISION, expected DOUBLE
+    PRECISION, low DOUBLE PRECISION, high DOUBLE PRECISION, p_flop DOUBLE PRECISION, p_hit DOUBLE PRECISION, PRIMARY KEY
+    (model, version, id));
+CREATE TABLE shelfcast_runs (model VARCHAR(64) NOT NULL, started_at TIMESTAMP WITHOUT TIME ZONE NOT NULL, finished_at
+    TIMESTAMP WITHOUT TIME ZONE NOT NULL, command VARCHAR(64) NOT NULL, status VARCHAR(64) NOT NULL, version
+    VARCHAR(64), challenger VARCHAR(64), rolled_back BOOLEAN NOT NULL, rows_scored INTEGER, message TEXT NOT NULL,
+    PRIMARY KEY (model, started_at));
+CREATE TABLE shelfcast_metrics (model VARCHAR(64) NOT NULL, version VARCHAR(64) NOT NULL, metric VARCHAR(64) NOT NULL,
+    trained_at TIMESTAMP WITHOUT TIME ZONE NOT NULL, value DOUBLE PRECISION, baseline DOUBLE PRECISION, PRIMARY KEY
+    (model, version, metric));
+CREATE TABLE shelfcast_launch_forecasts (model VARCHAR(64) NOT NULL, id TEXT NOT NULL, version VARCHAR(64) NOT NULL,
+    forecast_at TIMESTAMP WITHOUT TIME ZONE NOT NULL, weeks INTEGER NOT NULL, launched_on DATE, settled_at TIMESTAMP
+    WITHOUT TIME ZONE, sold_out BOOLEAN, prediction DOUBLE PRECISION, expected DOUBLE PRECISION, low DOUBLE PRECISION,
+    high DOUBLE PRECISION, recommended_buy DOUBLE PRECISION, baseline DOUBLE PRECISION, actual DOUBLE PRECISION, PRIMARY
+    KEY (model, id));
+CREATE TABLE shelfcast_drift (model VARCHAR(64) NOT NULL, checked_at TIMESTAMP WITHOUT TIME ZONE NOT NULL, input TEXT
+    NOT NULL, version VARCHAR(64) NOT NULL, products INTEGER NOT NULL, shift DOUBLE PRECISION, filled_before DOUBLE
+    PRECISION, filled_now DOUBLE PRECISION, PRIMARY KEY (model, checked_at, input));
