@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import Engine, select
 
+from shelfcast.columns.meanings import STATUS, Meaning
 from shelfcast.columns.values import days, numbers, texts
 from shelfcast.database import read_frame, require_columns, selectable
 from shelfcast.sales.calendar_days import cut_to_day, day_numbers
@@ -62,6 +63,14 @@ def read_catalog(engine: Engine, model: ModelSettings, place: str, settings: Set
 def as_text(column: pd.Series) -> pd.Series:
     """Codes by the rule that hosts follow, so that 7, 7.0 and "7" are one product."""
     return pd.Series(texts(column), column.index, "str", column.name)
+
+
+def has_status(products: pd.DataFrame, status: Meaning) -> np.ndarray:
+    """Which products have such a value in the catalog's column of statuses, if it has one."""
+    if (column := STATUS.find(products.columns)) is None:
+        return np.zeros(len(products), bool)
+    values = as_text(products[column])
+    return values.isin(filter(status.fits, values.unique())).to_numpy()
 
 
 def as_dates(day_numbers: np.ndarray) -> np.ndarray:

@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from shelfcast.columns.meanings import RETIRED_STATUS
 from shelfcast.columns.values import CellError, days, numbers
-from shelfcast.data.catalog import as_text, read_catalog
+from shelfcast.data.catalog import as_text, has_status, read_catalog
 from shelfcast.database import connect, explained
 from shelfcast.errors import InputError
 from shelfcast.sales.calendar_days import day_number
 from shelfcast.sales.labels import Labels, SalesHistory, build_labels, label_columns, sales_history
+from shelfcast.sales.notes import notes_on
 from shelfcast.sales.series import WeeklySeries
 from shelfcast.sales.status import Status, statuses
 from shelfcast.sales.trade import Trade
@@ -48,6 +50,8 @@ class Dataset:
     sales: SalesHistory | None = None
     trading: pd.DataFrame | None = None
     """With labels from sales, aligned with `products`: each one's stage, and its sales and stock to date."""
+    deleted: pd.DataFrame | None = None
+    """The `id` and labels of launches that have left the catalog, where the rest sold better than they did."""
     series: WeeklySeries | None = None
     """For a weekly model. Its target is then each product's mean units a week and location, while on sale."""
     status: np.ndarray | None = None
@@ -82,7 +86,12 @@ def _read_dataset(settings: Settings, name: str, trade: Trade) -> Dataset:
     labels = build(trade, model, catalog) if model.labels_from_sales else None
 
     id_column, target = model.level or model.id, model.target or "units"
-    notes, trading = (list(labels.notes), labels.trading) if labels else ([], None)
+    notes = list(notes_on(trade, catalog.positions.index)) if labels else []
+    trading, deleted = (labels.trading, labels.deleted) if labels else (None, None)
+    if deleted is not None:
+        notes.append(
+            f"{len(deleted):,} slow launches have sales but have left the catalog. They still count in training."
+        )
     if model.level:
         notes.append(f'{len(catalog.positions):,} rows were summed into {len(catalog.products):,} by "{model.level}".')
     if labels:
@@ -120,8 +129,9 @@ def _read_dataset(settings: Settings, name: str, trade: Trade) -> Dataset:
         notes=tuple(notes),
         sales=sales_history(trade) if labels else None,
         trading=trading,
+        deleted=deleted,
         series=labels.series if labels else None,
-        status=None if status is None else _past_their_end(products, status, trade),
+        status=None if status is None else _with_ended(status, products, trade),
     )
 
 
@@ -129,12 +139,12 @@ def _time_column(model: ModelSettings) -> str | None:
     return model.time or ("launched_on" if model.labels_from_sales and not model.definition.by_week else None)
 
 
-def _past_their_end(products: pd.DataFrame, status: np.ndarray, trade: Trade) -> np.ndarray:
-    """A launched product has ended once its last day on sale, by `ends` in [report], is over."""
-    if (ends := trade.settings.report.ends) not in products:
-        return status
-    is_over = days(products[ends]) < day_number(trade.now)
-    return np.where(is_over & (status != Status.UNLAUNCHED), Status.ENDED.value, status)
+def _with_ended(status: np.ndarray, products: pd.DataFrame, trade: Trade) -> np.ndarray:
+    """A product has also ended if the catalog says so: by its status, or by its date in `ends` of [report]."""
+    has_ended = has_status(products, RETIRED_STATUS)
+    if (ends := trade.settings.report.ends) in products:
+        has_ended = has_ended | (days(products[ends]) < day_number(trade.now))
+    return np.where(has_ended, Status.ENDED.value, status)
 
 
 def _bought(products: pd.DataFrame, trading: pd.DataFrame | None, model: ModelSettings) -> np.ndarray:

@@ -39,9 +39,16 @@ class Gaps:
         count = np.searchsorted(days, last, side="right") - np.searchsorted(days, first)
         return np.where(np.isnan(first + last), 0, count)
 
+    def spans(self, row: int = -1) -> list[tuple[int, int]]:
+        """The first and last day of each of a location's gaps, or the shop's. Only a sale ends a gap."""
+        days = np.flatnonzero(self.unknown[row])
+        sales_before = np.cumsum(self.activity[row] > 0)[days]
+        runs = np.split(days + self.first_day, np.flatnonzero(np.diff(sales_before)) + 1)
+        return [(int(run[0]), int(run[-1])) for run in runs if len(run)]
+
 
 def find_gaps(sales: DailyTotals, first_day: int, last_day: int, weekly: bool) -> Gaps:
-    """From `first_day` to `last_day`. In weekly data, only the Monday of a missing week is marked."""
+    """From `first_day` to `last_day`. Weekly data must span whole weeks, and each is known or unknown as a whole."""
     location, locations = pd.factorize(sales.keys["location"], sort=True)
     activity = np.zeros((len(locations) + 1, max(last_day - first_day + 1, 0)), np.float32)
     for day in sales.since(first_day).until(last_day).stored:
@@ -49,6 +56,8 @@ def find_gaps(sales: DailyTotals, first_day: int, last_day: int, weekly: bool) -
         activity[:-1, day.number - first_day] = np.bincount(location[day.series], sold, len(locations))
     activity[-1] = activity.sum(axis=0)
     unknown = np.array([_unknown_days(row, 1 if weekly else SHORTEST_GAP) for row in activity])
+    if weekly:
+        unknown = np.repeat(unknown[:, ::7], 7, axis=1)
     return Gaps(locations, first_day, activity, unknown | unknown[-1])
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from shelfcast.data.catalog import Catalog, as_text
-from shelfcast.sales.labels import Labels, notes_on
+from shelfcast.sales.labels import Labels
 from shelfcast.sales.series import WeeklySeries
 from shelfcast.sales.status import QUIET_WEEKS, statuses
 from shelfcast.sales.trade import Trade
@@ -37,7 +37,6 @@ def build_weekly_labels(trade: Trade, model: ModelSettings, catalog: Catalog) ->
             in_window=(age < LAUNCH_WEEKS) & (age < series.past_weeks),
             ended=replaced | ((quiet >= QUIET_WEEKS) & ~in_stock),
         ),
-        notes=notes_on(trade, catalog),
         series=series,
     )
 

@@ -10,8 +10,9 @@ from small_shop import SOURCES, by_id, lines, receipts, sales, set_up, stock
 from sqlalchemy import text
 
 from shelfcast.data.dataset import read_dataset
+from shelfcast.data.deleted import with_deleted_launches
 from shelfcast.database import connect, read_frame
-from shelfcast.sales.season import in_season, units_sold
+from shelfcast.sales.calendar_days import day_number
 from shelfcast.sales.trade import Trade
 
 LABELS = ("launched_on", "units", "available", "sell_through", "sold_out")
@@ -108,7 +109,7 @@ EXPECTED = {
     "returns": ("2024-04-01", 12, None, None, False),  # 10 + 1 - 3 + 4, from midnight to midnight
     "RETURNS": ("2024-04-01", 7, None, None, False),
     "refunds": ("2024-04-01", 0, None, None, False),
-    "dated": ("2024-04-01", 6, None, None, False),  # the 50 before its launch do not count
+    "dated": ("2024-04-01", 56, None, None, False),  # 50 were ordered before its launch
     "opening": ("2024-01-01", 9, None, None, False),  # a given date holds in the quiet weeks too
     "unsold": ("2024-04-01", 0, 40, 0, False),
     "drops": ("2024-04-01", 30, 50, 0.6, False),  # 25 + 15 + 10
@@ -155,7 +156,6 @@ def test_each_rule_gives_the_label_worked_out_on_paper(tmp_path, any_database_ur
         "The sales end on 2024-06-30, so they are an archive, and 2024-07-01 counts as today.",
     )
     assert (dataset.sales.first_day, dataset.sales.last_day) == (date(2024, 1, 1), date(2024, 6, 30))
-    assert dataset.sales.weekly_lines[:3] == (4, 1, 1)
     assert dataset.candidates == ("launched_on",)
 
     weeks = by_id(dataset.products, *WEEKS)
@@ -163,9 +163,17 @@ def test_each_rule_gives_the_label_worked_out_on_paper(tmp_path, any_database_ur
     assert weeks["open"] == (8, 6, 3)
     assert weeks["old"] == weeks["planned"] == weeks["early"] == (None, None, None)
 
-    season = in_season(dataset)
-    assert by_id(season, *season.columns[1:]) == {"open": ("2024-06-10", 21, 17, 3, 15, 20, 23, 40, 25)}
-    assert units_sold(settings, weeks=1).to_dict() == {"POST": 1, "open": 3}
+    to_date = dataset.products[["sku"]].join(dataset.trading).assign(status=dataset.status)
+    figures = ("days_live", "sold", "sold_last_7_days", "first_price", "on_hand", "received", "on_order")
+    assert by_id(to_date, *figures)["open"] == (21, 17, 3, 20, 23, 40, 25)
+    status = by_id(to_date, "status")
+    assert [status[sku][0] for sku in ("planned", "open", "just-ended", "unsold", "old")] == [
+        "unlaunched",
+        "in its window",
+        "established",
+        "established",  # it sells nothing, but has stock
+        "ended",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -231,12 +239,6 @@ def shop_with_times(folder, url, column_type, *moments):
     return set_up(folder, url, {"catalog": lines("sku day", ("A", "2024-04-01"))}, sources, time="day", weeks=1)
 
 
-ZONED = (
-    "'2024-03-31 23:59:59+00:00'",
-    "'2024-04-01 02:00:00+02:00'",
-    "'2024-04-07T18:59:59-05:00'",
-    "'2024-04-08T00:00:00Z'",
-)
 NAIVE = ("'2024-03-31 23:59:59'", "'2024-04-01 00:00:00'", "'2024-04-07 23:59:59.9999'", "'2024-04-08'")
 
 
@@ -252,10 +254,47 @@ NAIVE = ("'2024-03-31 23:59:59'", "'2024-04-01 00:00:00'", "'2024-04-07 23:59:59
 def test_a_day_runs_from_midnight_to_midnight(tmp_path, database_url, column_type, moments):
     settings = shop_with_times(tmp_path, database_url, column_type, *moments)
     dataset = read_dataset(settings, "m")
-    assert list(dataset.target) == [110]
+    assert list(dataset.target) == [111]
     assert dataset.launch_column == "day"
     assert dataset.candidates == ("day",)
-    assert units_sold(settings, weeks=1).to_dict() == {"A": 1100}
+
+
+# The last second of 7 April in Auckland, where the test servers are, then in Sydney, and then the second after each.
+ZONED = (
+    "'2024-04-01T12:00:00Z'",
+    "'2024-04-07 06:59:59-05:00'",
+    "'2024-04-07T12:00:00Z'",
+    "'2024-04-08T01:59:59+12:00'",
+    "'2024-04-08 00:00:00+10:00'",
+)
+IN_SECONDS = (1711972800, 1712491199, 1712491200, 1712498399, 1712498400)
+
+
+@pytest.mark.parametrize(
+    ("server", "column_type", "moments", "by_default"),
+    [
+        ("sqlite_url", "DATETIME", ZONED, 111),
+        ("postgres_url", "TEXT", ZONED, 111),
+        ("postgres_url", "TIMESTAMPTZ", ZONED, 11),
+        ("postgres_url", "BIGINT", IN_SECONDS, 11111),
+        ("mariadb_url", "TIMESTAMP", [f"FROM_UNIXTIME({seconds})" for seconds in IN_SECONDS], 1),
+    ],
+)
+def test_days_are_the_timezones_else_as_written_else_the_databases(
+    tmp_path, request, server, column_type, moments, by_default
+):
+    settings = shop_with_times(tmp_path, request.getfixturevalue(server), column_type, *moments)
+    for zone, units in ((None, by_default), ("Australia/Sydney", 1111)):
+        trade = Trade(settings.model_copy(update={"timezone": zone}))
+        assert trade.sales.until(day_number(date(2024, 4, 7))).total().sum() == units
+
+
+def test_a_stated_launch_falls_on_the_same_calendar_as_its_sales(tmp_path, sqlite_url):
+    tables = {"catalog": pd.DataFrame({"sku": ["A"], "day": ["2024-04-01 09:00:00+11:00"]}), "sales": sales()}
+    settings = set_up(tmp_path, sqlite_url, tables, time="day")
+    for zone, day in ((None, "2024-04-01"), ("Europe/London", "2024-03-31")):
+        products = read_dataset(settings.model_copy(update={"timezone": zone}), "m").products
+        assert by_id(products, "launched_on") == {"A": (day,)}
 
 
 @pytest.mark.parametrize(
@@ -365,17 +404,102 @@ def test_labels_agree_with_a_plain_count_of_random_lines(tmp_path, sqlite_url, m
     assert by_id(read_dataset(settings, "m").rows, "units") == expected
 
 
+def daily(sku, first, last, units):
+    return [(sku, str(day.date()), units) for day in pd.date_range(first, last)]
+
+
+def weeks_in_the_view(folder, url):
+    engine = connect(url, folder)
+    with engine.begin() as connection:
+        connection.execute(text(files("shelfcast_sql").joinpath("weekly_sales.sql").read_text()))
+    return by_id(read_frame(engine, text("SELECT * FROM weekly_sales")), *WEEKS)
+
+
+def test_gaps_pre_orders_and_old_products_give_no_false_labels(tmp_path, database_url):
+    dated = {"before-gap": "2024-01-10", "into-gap": "2024-02-01", "listed-again": "2024-06-29"}
+    undated = ("basic", "basic-2", "pre-ordered", "pre-ordered-2", "slow", "flop", "in-stock")
+    steady = [*daily("basic", "2023-12-01", "2024-06-30", 5), *daily("basic-2", "2023-12-01", "2024-06-30", 5)]
+    sold = sales(
+        *steady,
+        *daily("before-gap", "2024-01-10", "2024-03-30", 1),
+        *daily("into-gap", "2024-02-01", "2024-03-30", 1),
+        *((sku, day, 1) for sku in ("pre-ordered", "pre-ordered-2") for day in ("2024-03-10", "2024-04-05")),
+        *daily("pre-ordered", "2024-05-01", "2024-06-30", 2),
+        *daily("pre-ordered-2", "2024-05-01", "2024-06-30", 2),
+        *(("slow", day, 1) for day in ("2024-03-10", "2024-05-01", "2024-06-20")),
+        *(("flop", day, 1) for day in ("2024-04-01", "2024-04-09")),
+        ("in-stock", "2024-04-01", 1),
+        ("listed-again", "2023-12-05", 40),
+    )
+    tables = {
+        "catalog": lines("sku launched_on", *dated.items(), *((sku, None) for sku in undated)),
+        "sales": sold[~sold["sold_at"].between("2024-02-17", "2024-02-29")],
+        "receipts": receipts(("pre-ordered-2", "2024-04-30", 500)),
+        "stock": stock(("in-stock", "2023-12-15", 3, "north")),
+    }
+    dataset = read_dataset(set_up(tmp_path, database_url, tables, time="launched_on", known_weeks=3), "m")
+
+    assert by_id(dataset.rows, "launched_on", "units", "units_week_1") == {
+        "before-gap": ("2024-01-10", 38, 7),  # only its last four days are unknown
+        "pre-ordered": ("2024-05-01", 86, 16),
+        "pre-ordered-2": ("2024-04-30", 84, 14),
+        "flop": ("2024-04-01", 2, 1),
+    }
+    assert dataset.dropped == {"old stock, not a launch": 5, "a gap in the sales hides part of the window": 1}
+    assert "There are no sales from 2024-02-17 to 2024-02-29." in " ".join(dataset.notes)
+    assert by_id(dataset.products, *WEEKS)["into-gap"] == (7, 7, None)
+    assert weeks_in_the_view(tmp_path, database_url) == by_id(dataset.products, *WEEKS)
+
+
+def test_drafts_retired_products_and_excluded_codes_are_no_launches(tmp_path, sqlite_url):
+    status = {"draft": "Draft", "flop": "active", "hidden": "draft", "retired": "archived", "GIFT.5": "", "GIFT": ""}
+    catalog = pd.DataFrame({"sku": list(status), "status": list(status.values()), "day": "2024-04-01"})
+    catalog.loc[catalog["sku"] == "retired", "day"] = None
+    tables = {"catalog": catalog, "sales": sales(("hidden", "2024-04-02", 3), ("GIFT.5", "2024-04-02", 3))}
+    sources = {"sales": {"table": "sales", **SOURCES["sales"], "exclude": ["POST", "GIFT.*"]}}
+    dataset = read_dataset(set_up(tmp_path, sqlite_url, tables, sources, time="day"), "m")
+
+    assert by_id(dataset.rows, "units") == {"GIFT": (0,), "flop": (0,), "hidden": (3,)}
+    assert list(dataset.products["sku"][dataset.unlaunched]) == ["draft"]
+    assert dataset.dropped['no product, by "exclude"'] == 1
+    assert '[sales] left out 3 lines with a code in "exclude".' in dataset.notes
+
+
+def test_flops_that_were_deleted_still_count_but_a_department_left_out_does_not(tmp_path, sqlite_url):
+    launches = pd.date_range("2024-02-01", "2024-06-25", freq="2D").astype(str)
+    catalog = pd.DataFrame({"sku": launches, "day": launches, "units_sold": np.resize([2, 20, 30], len(launches))})
+    sold = sales(*catalog.itertuples(index=False))
+    is_flop = catalog["units_sold"] == 2
+
+    def dataset_of(rows):
+        return read_dataset(set_up(tmp_path, sqlite_url, {"catalog": rows, "sales": sold}, time="day"), "m")
+
+    whole, thinned = dataset_of(catalog[1:]), dataset_of(catalog[~is_flop | (catalog["day"] > "2024-05-20")])
+    restored = with_deleted_launches(thinned)
+    assert len(thinned.ids) < len(whole.ids)
+    assert dict(zip(restored.ids, restored.target, strict=True)) == dict(zip(whole.ids, whole.target, strict=True))
+    assert list(restored.rows["units"]) == list(restored.target)
+    assert dataset_of(catalog[~is_flop]).deleted is None
+
+
+def test_weekly_totals_and_in_stock_flags_give_whole_windows(tmp_path, sqlite_url):
+    mondays = pd.date_range("2024-01-01", periods=12, freq="7D").astype(str)
+    tables = {
+        "catalog": lines("sku day", ("A", "2024-01-17"), ("B", "2024-01-17")),
+        "sales": sales(*((sku, day, 5) for sku in "AB" for day in mondays[2:]))[2:],
+        "stock": stock(*((sku, day, int((sku, day) != ("B", "2024-02-05")), "") for sku in "AB" for day in mondays)),
+    }
+    rows = read_dataset(set_up(tmp_path, sqlite_url, tables, time="day"), "m").rows
+    assert by_id(rows, "units", "available", "sold_out") == {"A": (30, None, False), "B": (30, None, True)}
+
+
 def test_the_view_gives_a_service_the_same_weeks(tmp_path, database_url):
     recent = lines("sku launched_on", ("ten-days", "2024-06-21"), ("leap", "2024-02-25"))
     extra = sales(("ten-days", "2024-06-27", 4), ("leap", "2024-03-02", 1), ("leap", "2024-03-03", 2))
     catalog = pd.concat([SHOP["catalog"].dropna(subset="sku").drop_duplicates(), recent])
     tables = SHOP | {"catalog": catalog, "sales": pd.concat([SHOP["sales"], extra])}
     settings = set_up(tmp_path, database_url, tables, time="launched_on", known_weeks=3)
-    engine = connect(database_url, tmp_path)
-    with engine.begin() as connection:
-        connection.execute(text(files("shelfcast_sql").joinpath("weekly_sales.sql").read_text()))
-
-    view = by_id(read_frame(engine, text("SELECT * FROM weekly_sales")), *WEEKS)
+    view = weeks_in_the_view(tmp_path, database_url)
     assert view == by_id(read_dataset(settings, "m").products, *WEEKS)
     assert (view["ten-days"], view["leap"]) == ((4, None, None), (1, 2, 0))
 
@@ -392,8 +516,10 @@ def test_the_gift_shop_gives_identical_labels_on_both_databases(
     assert (tmp_path / "sqlite.csv").read_bytes() == (tmp_path / "postgres.csv").read_bytes()
     labels = pd.read_csv(tmp_path / "sqlite.csv", parse_dates=["launched_on"])
     sold = tables["sales"].query("UnitPrice > 0").merge(labels)
-    in_window = sold[(sold["InvoiceDate"] - sold["launched_on"]).dt.days.between(0, 41)]
-    assert len(labels) > 700
+    day = sold["InvoiceDate"].dt.floor("D")
+    first_sale = day.where(sold["Quantity"] > 0).groupby(sold["StockCode"]).transform("min")
+    in_window = sold[(day >= first_sale) & ((day - sold["launched_on"]).dt.days <= 41)]
+    assert len(labels) > 650
     assert by_id(labels, "units") == by_id(
         in_window.groupby("StockCode")["Quantity"].sum().clip(0).reset_index(), "Quantity"
     )
