@@ -9,6 +9,8 @@ import pandas as pd
 from shelfcast.columns.meanings import RETIRED_STATUS
 from shelfcast.columns.values import CellError, days, numbers
 from shelfcast.data.catalog import as_text, has_status, read_catalog
+from shelfcast.data.launch_prices import with_launch_prices
+from shelfcast.data.variants import find_variants
 from shelfcast.database import connect, explained
 from shelfcast.errors import InputError
 from shelfcast.sales.calendar_days import day_number
@@ -104,10 +106,18 @@ def _read_dataset(settings: Settings, name: str, trade: Trade) -> Dataset:
         status = statuses(unusable["no target"]) if model.definition.before_launch else None
 
     usable = ~np.any(list(unusable.values()), axis=0)
-    rows = products if usable.all() else products[usable].reset_index(drop=True)
+    candidates, rows = _candidates(products, model), products
+    if trading is not None:
+        unlisted = [column for column in candidates if column not in (*model.keep, *model.ignore)]
+        rows, repriced = with_launch_prices(products, unlisted, trading)
+        notes += repriced
+    rows = rows if usable.all() else rows[usable].reset_index(drop=True)
     ids = as_text(rows[id_column]).to_numpy(object)
     if scale := model.definition.scale:
         rows = rows.assign(**{target: _whole_steps(rows[target], scale, ids, place)})
+    groups = _groups(rows[model.group], ids) if model.group else None
+    if groups is None and (variants := find_variants(rows, id_column, candidates, model.ignore)):
+        groups, notes = variants.groups, [*notes, variants.note]
     dropped = catalog.dropped | {reason: int(found.sum()) for reason, found in unusable.items()}
     sold_out, time = "sold_out" if trading is not None else model.sold_out, _time_column(model)
     return Dataset(
@@ -121,9 +131,9 @@ def _read_dataset(settings: Settings, name: str, trade: Trade) -> Dataset:
         target=numbers(rows[target]),
         sold_out=numbers(rows[sold_out]) > 0 if sold_out else np.zeros(len(rows), bool),
         times=days(rows[time]) if time else None,
-        groups=_groups(rows[model.group], ids) if model.group else None,
+        groups=groups,
         bought=_bought(products, trading, model)[usable],
-        candidates=_candidates(products, model),
+        candidates=candidates,
         rows_read=catalog.rows_read,
         dropped={reason: count for reason, count in dropped.items() if count},
         notes=tuple(notes),

@@ -7,8 +7,8 @@ import numpy as np
 
 from shelfcast.sales.daily_totals import Day
 
-PRE_ORDER_WEEKS = 12
-"""Without a stated launch, how long a trickle of sales may precede the real one."""
+PRE_ORDER_WEEKS, TRICKLE = 12, 3
+"""Without a stated launch, how long pre-orders may precede the real one, and their most units a week."""
 TAKE_OFF = 5
 """Sales take off in a week that, like two of the next three, sells this many times the mean of the weeks before."""
 LONGEST_PRE_ORDER_DAYS = 182
@@ -62,8 +62,9 @@ def _take_off_week(by_week: np.ndarray) -> np.ndarray:
     """Counted from the first sale, and 0 where no trickle came first."""
     found = np.zeros(len(by_week), int)
     for week in range(PRE_ORDER_WEEKS, 1, -1):
-        busy = by_week[:, week : week + 4] * week > TAKE_OFF * by_week[:, :week].sum(axis=1, keepdims=True)
-        found[busy[:, 0] & (busy.sum(axis=1) >= 3)] = week
+        before = by_week[:, :week].sum(axis=1)
+        busy = by_week[:, week : week + 4] * week > np.maximum(TAKE_OFF * before, week)[:, None]
+        found[(before <= TRICKLE * week) & busy[:, 0] & (busy.sum(axis=1) >= 3)] = week
     return found
 
 

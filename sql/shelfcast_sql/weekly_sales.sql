@@ -62,7 +62,7 @@ first_sales AS (
     FROM numbered WHERE units IS NOT NULL GROUP BY sku
 ),
 
--- Without a date, sales take off in a week that, like two of the next three, sells five times the mean of those before.
+-- After a trickle, sales take off in a week that, like two of the next three, sells five times the trickle's mean.
 early_weeks AS (
     SELECT sku, (numbered.number - first_sales.number) / 7 AS week, MIN(day) AS day, SUM(gross) AS gross,
            SUM(SUM(gross)) OVER (PARTITION BY sku ORDER BY MIN(day)) - SUM(gross) AS gross_before
@@ -71,10 +71,11 @@ early_weeks AS (
     GROUP BY sku, (numbered.number - first_sales.number) / 7
 ),
 take_offs AS (
-    SELECT sku, COALESCE(MIN(CASE WHEN week BETWEEN 2 AND 12 AND gross * week > 5 * gross_before AND (
+    SELECT sku, COALESCE(MIN(CASE
+           WHEN week BETWEEN 2 AND 12 AND gross_before <= 3 * week AND gross > 1 AND gross * week > 5 * gross_before AND (
                SELECT COUNT(*) FROM early_weeks AS later
                WHERE later.sku = own.sku AND later.week - own.week BETWEEN 1 AND 3
-                 AND later.gross * own.week > 5 * own.gross_before
+                 AND later.gross > 1 AND later.gross * own.week > 5 * own.gross_before
            ) >= 2 THEN day END), MIN(day)) AS day
     FROM early_weeks AS own GROUP BY sku
 ),
