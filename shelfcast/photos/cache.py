@@ -27,9 +27,9 @@ class Entry:
     path: Path
 
     @classmethod
-    def of(cls, photo: bytes, recipe: str, folder: Path) -> Entry:
-        """The place for a photo's embedding. `recipe` names all that turns the photo into it."""
-        key = hashlib.sha256(recipe.encode() + hashlib.sha256(photo).digest()).hexdigest()
+    def of(cls, photo: bytes, encoder: str, folder: Path) -> Entry:
+        """The place for a photo's embedding. `encoder` identifies the decoding and the network."""
+        key = hashlib.sha256(encoder.encode() + hashlib.sha256(photo).digest()).hexdigest()
         return cls(folder / key[:3] / key[3:])
 
     def read(self) -> np.ndarray | None:

@@ -17,6 +17,7 @@ from PIL import Image
 from sklearn.datasets import load_sample_image
 
 from shelfcast import InputError, load
+from shelfcast.errors import ShelfcastError
 from shelfcast.scoring.runtime import open_session
 from shelfcast_exporter.backbones.sources import ARCHITECTURES
 from shelfcast_exporter.encoders.photo import photo_encoder
@@ -61,16 +62,16 @@ def embed(encoder, pixels, threads=1):
 
 @pytest.fixture
 def download(tmp_path):
+    pinned = ARCHITECTURES["resnet18"]
     for file in ("config.json", "model.safetensors"):
-        repository = ARCHITECTURES["resnet18"].repository
-        shutil.copy(try_to_load_from_cache(repository, file) or hf_hub_download(repository, file), tmp_path)
+        shutil.copy(hf_hub_download(pinned.repository, file, revision=pinned.revision), tmp_path)
     return tmp_path
 
 
 @pytest.mark.parametrize("name", TIMM)
 def test_a_backbone_agrees_with_timm_in_any_batch(name):
     if name in ("vgg16", "inception_v3") and not try_to_load_from_cache(
-        ARCHITECTURES[name].repository, "model.safetensors"
+        ARCHITECTURES[name].repository, "model.safetensors", revision=ARCHITECTURES[name].revision
     ):
         pytest.skip("too large to download for a test")
     encoder = photo_encoder(name, Path())
@@ -99,6 +100,15 @@ def test_a_faulty_download_is_explained(download):
     os.truncate(download / "model.safetensors", 1_000_000)
     with pytest.raises(InputError, match="is damaged"):
         photo_encoder(".", download)
+
+
+def test_cached_weights_that_are_not_the_published_ones_are_refused(tmp_path, monkeypatch):
+    snapshot = tmp_path / "models--timm--resnet18.a1_in1k" / "snapshots" / ARCHITECTURES["resnet18"].revision
+    snapshot.mkdir(parents=True)
+    (snapshot / "model.safetensors").write_bytes(b"other weights")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    with pytest.raises(ShelfcastError, match=r"do not have the checksum.*Delete .*model\.safetensors"):
+        photo_encoder("resnet18", tmp_path)
 
 
 def test_a_misspelt_backbone_is_named(shelfcast, tmp_path):

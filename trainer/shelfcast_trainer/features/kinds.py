@@ -82,7 +82,7 @@ def choose_inputs(dataset: Dataset, leaks: Mapping[str, str]) -> Choice:
 
 
 def _fields(dataset: Dataset, column: str, leaks: Mapping[str, str]) -> Iterator[Field]:
-    verdict = _ruled_out(dataset, column, (), leaks) or _judge_column(dataset, column)
+    verdict = _ruled_out(dataset, column, (), leaks) or _infer_kind(dataset, column)
     if verdict == Guess("json"):
         yield from _json_fields(dataset, column, leaks)
     else:
@@ -98,7 +98,7 @@ def _ruled_out(dataset: Dataset, column: str, key: Key, leaks: Mapping[str, str]
     return next((Unusable(leaks[label]) for label in labels if label in leaks), None)
 
 
-def _judge_column(dataset: Dataset, name: str) -> Guess | Unusable:
+def _infer_kind(dataset: Dataset, name: str) -> Guess | Unusable:
     """The kind must suit every product that will be scored, but only the labelled rows can teach anything."""
     taught = _filled(dataset.rows[name])
     if fault := _uninformative(taught, len(dataset.rows)):
