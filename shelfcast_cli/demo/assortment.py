@@ -15,6 +15,8 @@ from shelfcast_cli.demo.drawings import COLOURS
 HISTORY_DAYS = 730
 UNLAUNCHED_SHARE = 0.08
 TAX = 1.08
+LASTING_SHARE = 0.12
+SEASON_DAYS = 140
 
 PLACES = ("Harbour", "Meadow", "Orchard", "Summit", "Canal", "Dune", "Grove", "Lagoon", "Prairie", "Terrace", "Cove")
 MOODS = ("Classic", "Everyday", "Weekend", "Studio", "Heritage", "Modern", "Easy", "Signature")
@@ -25,14 +27,28 @@ GRAMS_IN = {"g": 1.0, "kg": 1000.0, "oz": 28.35, "pounds": 453.6}
 
 
 def make_assortment(products: int, random: Random) -> pd.DataFrame:
-    """`launch` counts days from today. `demand` is the mean over the first six weeks, were stock never short."""
+    """`launch` counts days from today. `demand` is the mean over the first six weeks of an average season.
+
+    A `lasting` product is restocked for good. The others are on sale for `SEASON_DAYS`.
+    """
     colourways = (colourway for style in count(1001) for colourway in _style(style, random))
     assortment = pd.DataFrame(islice(colourways, products))
     mispriced = random.sample(range(products), math.ceil(products * effects.MISPRICED_SHARE))
     assortment["mispricing"] = 1.0
     assortment.loc[mispriced, "mispricing"] = [effects.MISPRICINGS[row % 2] for row in range(len(mispriced))]
     price = (assortment["going_price"] * assortment["mispricing"] * 2).round() / 2 - 0.01
-    return assortment.assign(list_price=price.round(2), price_with_tax=(price * TAX).round(2))
+    assortment = assortment.assign(list_price=price.round(2), price_with_tax=(price * TAX).round(2))
+    styles = assortment.groupby("style", sort=False)["launch"].first()
+    supply = pd.DataFrame([_supply(launch, random) for launch in styles], styles.index)
+    return assortment.drop(columns="launch").join(supply, on="style")
+
+
+def _supply(launch: int, random: Random) -> dict[str, Any]:
+    supplier, lasting = random.choice(effects.SUPPLIERS), random.random() < LASTING_SHARE
+    if lasting and launch < 0 and random.random() < 0.5:  # the core range, which is older than the history
+        launch -= HISTORY_DAYS + SEASON_DAYS
+    terms = {"supplier": supplier.name, "lead_weeks": supplier.lead_weeks, "pack": supplier.pack}
+    return terms | {"lasting": lasting, "launch": launch}
 
 
 def _style(number: int, random: Random) -> Iterator[dict[str, Any]]:
@@ -57,6 +73,7 @@ def _style(number: int, random: Random) -> Iterator[dict[str, Any]]:
         "launch": random.randint(7, 60) if unlaunched else -random.randint(1, HISTORY_DAYS + 30),
         "going_price": price,
         "noun": category.noun,
+        "summer": category.summer,
         "quality": random.gauss(0, 0.8),
     }
     for colour in random.sample(list(COLOURS), random.randint(1, 3)):

@@ -5,6 +5,7 @@ from random import Random
 
 import pandas as pd
 
+from shelfcast_cli.demo.assortment import SEASON_DAYS
 from shelfcast_cli.demo.effects import MISMATCHED_REVIEW_SHARE
 
 REVIEWS_A_PRODUCT = 2
@@ -18,11 +19,13 @@ REMARKS = {
 ASIDES = ("Came on time.", "Bought as a gift.", "My first order here.", "Seen in the shop window.", "")
 
 
-def make_reviews(assortment: pd.DataFrame, sales: pd.DataFrame, random: Random) -> pd.DataFrame:
-    """Each follows a sale. `mismatched` marks those whose stars say the opposite of their words."""
-    bought = sales[sales["quantity"] > 0].merge(assortment[["sku", "quality"]])
-    wanted = min(len(bought), REVIEWS_A_PRODUCT * len(assortment))
-    bought = bought.take(sorted(random.sample(range(len(bought)), wanted)))
+def make_reviews(assortment: pd.DataFrame, random: Random) -> pd.DataFrame:
+    """Products in more demand get more. `mismatched` marks those whose stars say the opposite of their words."""
+    launched, wanted = assortment[assortment["launch"] < 0], REVIEWS_A_PRODUCT * len(assortment)
+    bought = launched.take(random.choices(range(len(launched)), launched["demand"].tolist(), k=wanted))
+    ages = [random.randrange(min(-launch, SEASON_DAYS)) for launch in bought["launch"]]
+    bought = bought.assign(reviewed_on=bought["launched_on"] + pd.to_timedelta(ages, "D"))
+    bought = bought.sort_values("reviewed_on", kind="stable")
     felt = [_stars(random.gauss(3.9 + quality, 1.0)) for quality in bought["quality"]]
     strong = [row for row, stars in enumerate(felt) if stars in (1, 5)]
     mismatched = set(random.sample(strong, min(len(strong), math.ceil(wanted * MISMATCHED_REVIEW_SHARE))))
@@ -30,7 +33,7 @@ def make_reviews(assortment: pd.DataFrame, sales: pd.DataFrame, random: Random) 
         {
             "review_id": range(1, wanted + 1),
             "sku": bought["sku"].to_numpy(),
-            "reviewed_on": bought["sold_at"].to_numpy(),
+            "reviewed_on": bought["reviewed_on"].to_numpy(),
             "stars": [6 - stars if row in mismatched else stars for row, stars in enumerate(felt)],
             "review_text": [_words(stars, random) for stars in felt],
             "mismatched": [row in mismatched for row in range(wanted)],

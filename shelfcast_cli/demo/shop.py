@@ -1,94 +1,33 @@
 """A seeded synthetic shop in a folder of its own: a database, photos and settings."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 from importlib.resources import files
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import tomlkit
 from sqlalchemy import Engine, MetaData, Table, inspect
 
-from shelfcast.database import connect, explained, insert_rows, reading
+from shelfcast.database import connect, explained, insert_rows, reading, writing
 from shelfcast.errors import InputError
-from shelfcast_cli.demo.assortment import make_assortment
+from shelfcast_cli.demo.assortment import SEASON_DAYS, make_assortment
 from shelfcast_cli.demo.drawings import draw_photo
 from shelfcast_cli.demo.reviews import make_reviews
 from shelfcast_cli.demo.trade import make_trade
 
 FULL_SHOP, SMALL_SHOP = 1500, 300
-TABLES = ("catalog", "sales", "receipts", "stock", "reviews")
+TABLES = ("catalog", "sales", "receipts", "stock", "promotions", "reviews")
+QUICK_MODELS = ("price", "sell_through", "rating")
+ALL_MODELS = (*QUICK_MODELS, "weekly")
 DATABASE = "sqlite:///shop.db"
 MARKER = ".shelfcast-demo"
 """Says that the folder is the demo's. It holds a digest of the tables as the demo left them."""
-
-SETTINGS = """\
-# The settings of the demo shop. All of its data is synthetic.
-database = "{database}"
-
-[models.price]
-task = "price"
-table = "catalog"
-id = "sku"
-target = "list_price"
-group = "style"                  # the colours of a style share a price, so they are held out together
-ignore = ["unit_cost", "qty_ordered", "launched_on", "sales_rank", "review_count"]
-inputs = "tabular"
-method = "{method}"
-time_limit = 15
-
-[models.sell_through]
-task = "sell_through"            # no target: the labels come from [sales]
-table = "catalog"
-id = "sku"
-time = "launched_on"
-weeks = 6
-known_weeks = 3                  # forecast again from the first weeks' sales
-buy = "qty_ordered"
-ignore = ["style", "unit_cost", "price_with_tax"]
-inputs = "{inputs}"
-method = "{method}"
-time_limit = 25
-
-[models.rating]
-task = "rating"
-table = "reviews"
-id = "review_id"
-target = "stars"
-group = "sku"
-ignore = ["reviewed_on"]
-method = "{method}"
-time_limit = 15
-
-[sales]
-table = "sales"
-product = "sku"
-time = "sold_at"
-units = "quantity"
-price = "unit_price"
-
-[receipts]
-table = "receipts"
-product = "sku"
-time = "received_on"
-units = "quantity"
-
-[stock]
-table = "stock"
-product = "sku"
-time = "counted_on"
-units = "on_hand"
-location = "location"
-
-[report]
-currency = "USD"
-name = "title"
-category = "category"
-price = "list_price"
-cost = "unit_cost"
-"""
 
 
 @dataclass(frozen=True)
@@ -96,10 +35,11 @@ class Shop:
     """The tables. Some frames also hold planted truths, which stay out of the database."""
 
     catalog: pd.DataFrame
-    """Also `pattern`, `demand`, `going_price`, and `mispricing`: the factor on that price, 1 for most."""
+    """Also `pattern`, `demand`, `going_price`, `lasting`, and `mispricing`: the factor on that price, 1 for most."""
     sales: pd.DataFrame
     receipts: pd.DataFrame
     stock: pd.DataFrame
+    promotions: pd.DataFrame
     reviews: pd.DataFrame
     """Also `mismatched`."""
 
@@ -111,6 +51,7 @@ def write_shop(
     seed: int = 0,
     method: str = "auto",
     photos: bool = True,
+    models: Collection[str] = QUICK_MODELS,
 ) -> Path:
     """Make the shop, or bring it up to today, and return its settings file. What a user has changed there stays."""
     marker = _claim(folder)
@@ -123,20 +64,32 @@ def write_shop(
             marker.write_text(_digest(engine))
     config = folder / config_name
     if not config.exists():
-        config.write_text(SETTINGS.format(database=DATABASE, method=method, inputs="all" if photos else "tabular"))
+        config.write_text(tomlkit.dumps(shop_settings(models, method, photos)))
     return config
+
+
+def shop_settings(models: Collection[str], method: str, photos: bool) -> tomlkit.TOMLDocument:
+    settings: Any = tomlkit.parse(files("shelfcast_cli.demo").joinpath("settings.toml").read_text(encoding="utf-8"))
+    for name, model in list(settings["models"].items()):
+        model["method"] = method
+        if not photos and "inputs" in model:
+            model["inputs"] = "tabular"
+        if name not in models:
+            del settings["models"][name]
+    return settings
 
 
 def make_shop(products: int = FULL_SHOP, seed: int = 0, today: date | None = None, photos: bool = True) -> Shop:
     today, random = today or date.today(), Random(seed)
     assortment = make_assortment(products, random)
+    assortment["launched_on"] = np.datetime64(today) + assortment["launch"].to_numpy()
     trade = make_trade(assortment, today, np.random.default_rng(seed))
-    reviews = make_reviews(assortment, trade["sales"], random)
+    reviews = make_reviews(assortment, random)
     skus = assortment["sku"]
     sold = skus.map(trade["sales"].groupby("sku")["quantity"].sum())
     catalog = assortment.assign(
         photo="photos/" + skus + ".jpg" if photos else None,
-        launched_on=np.datetime64(today) + assortment["launch"].to_numpy(),
+        season_end=(assortment["launched_on"] + pd.Timedelta(days=SEASON_DAYS - 1)).mask(assortment["lasting"]),
         sales_rank=sold.rank(method="first", ascending=False).astype("Int64"),
         review_count=skus.map(reviews["sku"].value_counts()).fillna(0).where(sold.notna()).astype("Int64"),
     )
@@ -144,9 +97,9 @@ def make_shop(products: int = FULL_SHOP, seed: int = 0, today: date | None = Non
 
 
 def load_shop(engine: Engine, shop: Shop) -> None:
-    """Replace the five tables of `sql/shelfcast_sql/example_schema.sql`, in one transaction."""
+    """Replace the tables of `sql/shelfcast_sql/example_schema.sql`, in one transaction."""
     schema = files("shelfcast_sql").joinpath("example_schema.sql").read_text(encoding="utf-8")
-    with engine.begin() as connection:
+    with writing(engine) as connection:
         for name in reversed(TABLES):
             connection.exec_driver_sql(f"DROP TABLE IF EXISTS {name}")
         for statement in schema.split(";")[:-1]:
@@ -169,7 +122,7 @@ def _digest(engine: Engine) -> str:
     """Empty where the shop's tables are not there yet."""
     with reading(engine) as connection:
         present = [name for name in TABLES if inspect(connection).has_table(name)]
-        rows = [connection.exec_driver_sql(f"SELECT * FROM {name}").all() for name in present]
+        rows = [connection.exec_driver_sql(f"SELECT * FROM {name}").cursor.fetchall() for name in present]
     return hashlib.sha256(repr(rows).encode()).hexdigest() if present else ""
 
 

@@ -13,6 +13,10 @@ CREATE TABLE catalog (
     unit_cost      NUMERIC(10, 2),
     launched_on    DATE,                    -- in the future for next season's range
     qty_ordered    INTEGER,                 -- the planned buy
+    supplier       TEXT,
+    lead_weeks     INTEGER,
+    pack           INTEGER,
+    season_end     DATE,                    -- the last day on sale. NULL for a lasting product
     -- The last three would give a target away. Shelfcast finds them and leaves them out.
     price_with_tax NUMERIC(10, 2),
     sales_rank     INTEGER,
@@ -23,6 +27,7 @@ CREATE TABLE catalog (
 CREATE TABLE sales (
     line_id    INTEGER PRIMARY KEY,
     sku        TEXT NOT NULL,
+    location   TEXT,
     sold_at    TIMESTAMP NOT NULL,
     quantity   INTEGER NOT NULL,            -- negative for a return
     unit_price NUMERIC(10, 2) NOT NULL      -- 0 for a write-off
@@ -31,6 +36,7 @@ CREATE TABLE sales (
 -- Deliveries, with those that are still to come.
 CREATE TABLE receipts (
     sku         TEXT NOT NULL REFERENCES catalog (sku),
+    location    TEXT,
     received_on DATE NOT NULL,
     quantity    INTEGER NOT NULL
 );
@@ -42,6 +48,15 @@ CREATE TABLE stock (
     counted_on DATE NOT NULL,
     on_hand    INTEGER NOT NULL,
     PRIMARY KEY (sku, location, counted_on)
+);
+
+-- Past and coming weeks' offers, in all stores.
+CREATE TABLE promotions (
+    sku        TEXT NOT NULL REFERENCES catalog (sku),
+    week       DATE NOT NULL,               -- its Monday
+    price      NUMERIC(10, 2) NOT NULL,
+    advertised INTEGER NOT NULL,
+    PRIMARY KEY (sku, week)
 );
 
 CREATE TABLE reviews (

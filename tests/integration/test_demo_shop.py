@@ -25,6 +25,11 @@ def settings(tmp_path_factory):
     return read_settings(write_shop(tmp_path_factory.mktemp("demo"), products=SMALL_SHOP))
 
 
+@pytest.fixture(scope="module")
+def shop():
+    return make_shop(today=date(2025, 3, 5), photos=False)
+
+
 def ask(folder, statement):
     with closing(sqlite3.connect(folder / "shop.db")) as database, database:
         return database.execute(statement).fetchall()
@@ -55,10 +60,9 @@ def test_a_category_that_happens_to_hold_the_only_recent_sales_is_no_leak(tmp_pa
     assert set(find_leaks(read_dataset(tiny, "sell_through"))) <= {"sales_rank", "review_count"}
 
 
-def test_the_planted_effects_show_in_the_data():
-    shop = make_shop(photos=False)
+def test_the_planted_effects_show_in_the_data(shop):
     sold = shop.catalog["sku"].map(shop.sales.groupby("sku")["quantity"].sum())
-    catalog = shop.catalog.assign(sold=sold).query("-700 < launch < -140")
+    catalog = shop.catalog.assign(sold=sold).query("-700 < launch < -140 and not lasting")
 
     by_pattern = catalog.groupby("pattern")["sold"].median()
     assert by_pattern["stripes"] > by_pattern["plain"] > 1.3 * by_pattern["spots"]
@@ -68,6 +72,38 @@ def test_the_planted_effects_show_in_the_data():
         assert by_brand[brand] / by_brand["Quillby"] == pytest.approx(effect.price, rel=0.15)
     assert (shop.catalog["mispricing"] != 1).sum() == 30
     assert shop.reviews["mismatched"].sum() == 45
+
+
+def test_lasting_products_follow_promotions_and_seasons_and_run_out(shop):
+    core = shop.catalog.query("launch < -800")
+    sales = shop.sales.query("quantity > 0").merge(core[["sku"]])
+    sales["week"] = sales["sold_at"].dt.to_period("W").dt.start_time
+    weeks = sales.groupby(["sku", "week"], as_index=False)["quantity"].sum().merge(core)
+    weeks = weeks.merge(shop.promotions, how="left")
+    weeks["lift"] = weeks["quantity"] / weeks["sku"].map(weeks[weeks["price"].isna()].groupby("sku")["quantity"].mean())
+    quiet = weeks.query("advertised == 0")
+    planted = (quiet["price"] / quiet["list_price"]) ** -effects.PRICE_ELASTICITY
+    assert quiet["lift"].mean() == pytest.approx(planted.mean(), rel=0.1)
+    by_month = weeks.query("summer > 1").groupby(weeks["week"].dt.month)["lift"].mean()
+    assert by_month[7] > 1.3 * by_month[2]
+
+    assert sales["location"].nunique() == 3
+    assert shop.stock.merge(core[["sku"]]).query("on_hand == 0")["sku"].nunique() > len(core) / 2
+    assert (shop.promotions["week"] > "2025-03-05").any()
+    assert (shop.receipts.merge(core[["sku"]])["received_on"] > "2025-03-05").any()
+
+
+def test_counts_follow_from_receipts_and_sales_and_nothing_sells_past_its_end(shop):
+    recent = shop.catalog.query("launch > -700 and (lasting or launch > -140)")[["sku"]]
+    left = shop.sales.assign(quantity=shop.sales.eval("quantity.where(unit_price > 0, -quantity)", engine="python"))
+    arrived, sold, counted = (
+        rows.merge(recent).groupby(["sku", "location"])
+        for rows in (shop.receipts.query("received_on < '2025-03-05'"), left, shop.stock)
+    )
+    level = arrived["quantity"].sum().sub(sold["quantity"].sum(), fill_value=0)
+    assert level.sub(counted["on_hand"].last(), fill_value=0).eq(0).all()
+    lines = shop.sales.merge(shop.catalog[["sku", "season_end"]])
+    assert not (lines["sold_at"].dt.normalize() > lines["season_end"]).any()
 
 
 def test_a_seed_gives_one_shop():
