@@ -20,6 +20,8 @@ from shelfcast_trainer.features.kinds import Choice
 def show_data(dataset: Dataset, choice: Choice) -> None:
     lines = [f"Read {dataset.rows_read:,} rows; {len(dataset.rows):,} have a usable label."]
     lines += [f"Dropped {count:,}: {reason}" for reason, count in dataset.dropped.items()]
+    if (series := dataset.series) is not None:
+        lines = [f"Read {len(series):,} series of {len(dataset.products):,} products, over {series.past_weeks} weeks."]
     lines += dataset.notes
     for kind in get_args(InputKind):
         if labels := [each.label for each in choice.inputs if each.kind == kind]:

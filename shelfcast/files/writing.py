@@ -2,11 +2,13 @@
 
 import base64
 import io
+import math
 import os
 import secrets
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import date
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -19,6 +21,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shelfcast.columns.json_keys import cell_text, json_text
+from shelfcast.columns.lists import LIST, lists_as_json
 from shelfcast.columns.values import TEXT, utf8_bytes
 from shelfcast.errors import InputError, ShelfcastError
 
@@ -27,6 +30,7 @@ SHEET_CELL_LETTERS = 32_767
 
 Tables = Iterator[pa.Table]
 
+_WITH_LISTS = (".parquet", ".jsonl")
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _SIGNED_NUMBER = r"^[+-]\d+(\.\d+)?$"
 # Spreadsheets in other countries split at a semicolon, and what follows one could be a formula.
@@ -49,6 +53,7 @@ def write_file(path: Path, batches: Iterable[pd.DataFrame]) -> int:
     def tables() -> Tables:
         for batch in batches:
             sizes.append(len(batch))
+            batch = batch if path.suffix.lower() in _WITH_LISTS else lists_as_json(batch)
             yield pa.table([_array(column) for _, column in batch.items()], list(map(str, batch.columns)))
 
     with _replacing(path) as file:
@@ -83,6 +88,8 @@ def _array(column: pd.Series) -> pa.Array:
         array = pa.table([pa.array(column, from_pandas=True)], ["cells"])[0].combine_chunks()
         if pa.types.is_dictionary(array.type):
             return array.dictionary_decode()
+        if array.type == LIST:
+            return array
         if not (pa.types.is_nested(array.type) or isinstance(array.type, pa.BaseExtensionType)):
             return array.cast(TEXT) if array.type in (pa.null(), pa.string()) else array
     return pa.array([cell_text(cell) or None for cell in column], TEXT)
@@ -151,7 +158,7 @@ def _write_workbook(file: BinaryIO, tables: Tables) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    options = {"constant_memory": True, "use_zip64": True, "remove_timezone": True, "nan_inf_to_errors": True}
+    options = {"constant_memory": True, "use_zip64": True, "remove_timezone": True}
     packed = io.BytesIO()
     try:
         with TemporaryDirectory() as scratch, Workbook(packed, {**options, "tmpdir": scratch}) as workbook:
@@ -182,7 +189,7 @@ def _fill_sheet(workbook: Any, tables: Tables) -> None:
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: Any, shown: Any) -> None:
-    if isinstance(cell, int) and abs(cell) >= 10**15:  # a spreadsheet keeps 15 digits of a number
+    if _is_beyond_a_sheet(cell):
         cell = str(cell)
     if not isinstance(cell, str):
         sheet.write(row, column, cell, shown)
@@ -190,3 +197,10 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any, shown: Any) -> Non
         sheet.write_string(row, column, cell)
     else:
         raise InputError(f"Row {row + 1} has a text longer than a sheet's cell holds. Write .csv or .parquet.")
+
+
+def _is_beyond_a_sheet(cell: Any) -> bool:
+    """A spreadsheet keeps 15 digits of a number, and has neither infinity nor dates before March 1900."""
+    if isinstance(cell, date):
+        return (cell.year, cell.month) < (1900, 3)
+    return (isinstance(cell, int) and abs(cell) >= 10**15) or (isinstance(cell, float) and math.isinf(cell))

@@ -9,6 +9,7 @@ from scipy import special
 from shelfcast.sales.series import WeeklySeries
 
 TOTAL_LEVELS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+TOTAL_OUTPUTS = tuple(f"total_p{round(100 * level):02}" for level in TOTAL_LEVELS)
 RECENT_WEEKS = 13
 
 

@@ -35,6 +35,13 @@ class WeeklySeries:
     def past_weeks(self) -> int:
         return self.units.shape[1]
 
+    def past_prices(self) -> np.ndarray | None:
+        """Like `units`: the planned price, or else the one charged."""
+        if self.planned_prices is None:
+            return self.prices
+        planned = self.planned_prices[:, : self.past_weeks]
+        return planned if self.prices is None else np.where(np.isnan(planned), self.prices, planned)
+
     def take(self, rows: np.ndarray | slice) -> Self:
         keys = self.keys.iloc[rows].reset_index(drop=True)
         return replace(self._each(lambda past: past[rows], lambda plan: plan[rows]), keys=keys)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shelfcast.columns import json_keys, values
+from shelfcast.columns import json_keys, lists, values
 from shelfcast.columns.names import match_columns
 from shelfcast.errors import InputError, suggestion
 from shelfcast.scoring.manifest import Input
@@ -72,6 +72,8 @@ def _convert(column: pd.Series, spec: Input, embed: Embed | None) -> Any:
     if spec.kind == "date":
         days = values.days(column)
         return np.nan_to_num(days, nan=time.time() // 86_400) if spec.today_if_missing else days
+    if spec.kind == "series":
+        return lists.padded(column, spec.width or 1, spec.ahead)
     if spec.kind == "photo":
         assert embed
         return embed(column)

@@ -10,8 +10,10 @@ from shelfcast.tasks import TASKS
 
 METADATA_KEY = "shelfcast.manifest"
 FORMAT = 1
+SERIES_FORMAT = 2
+"""Of files with series. The others stay in format 1, so that hosts of the first release keep loading them."""
 
-InputKind = Literal["number", "date", "category", "text", "photo"]
+InputKind = Literal["number", "date", "category", "text", "photo", "series"]
 
 
 class Record(BaseModel):
@@ -35,6 +37,10 @@ class Input(Record):
     today_if_missing: bool = False
     flag: str | None = None
     """For a photo, the `bool[rows]` input that is true where the row has one."""
+    ahead: bool = False
+    """A series that starts at week 1, and is padded behind."""
+    width: int | None = None
+    """Of a series, the most weeks that the model reads."""
 
     @property
     def label(self) -> str:
@@ -66,7 +72,7 @@ class Manifest(Record):
     id: str
     inputs: tuple[Input, ...]
     outputs: tuple[str, ...]
-    """The answers, each `float64[rows]`, in the order that they are shown."""
+    """The answers, each `float64[rows]` or with series `float64[rows, weeks]`, in the order that they are shown."""
     embedding: Embedding | None = None
     weeks: int | None = None
     service_level: float | None = None
@@ -77,9 +83,10 @@ def read_manifest(metadata: dict[str, str], origin: str) -> Manifest:
     if METADATA_KEY not in metadata:
         raise InputError(f"{origin} is an ONNX file, but not a Shelfcast model. Use one that `shelfcast train` wrote.")
     fields = orjson.loads(metadata[METADATA_KEY])
-    if fields.get("format") != FORMAT:
+    if fields.get("format") not in (FORMAT, SERIES_FORMAT):
         raise InputError(
-            f"{origin} has format version {fields.get('format')}, and this release reads {FORMAT}. Upgrade Shelfcast."
+            f"{origin} has format version {fields.get('format')}, and this release reads up to {SERIES_FORMAT}. "
+            "Upgrade Shelfcast."
         )
     if fields.get("task") not in TASKS:
         raise InputError(f'{origin} was made by a newer release, for the task "{fields["task"]}". Upgrade Shelfcast.')

@@ -1,6 +1,7 @@
 """A model file, opened for scoring."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,11 +10,14 @@ import pandas as pd
 from onnxruntime import InferenceSession
 from onnxruntime.capi import onnxruntime_pybind11_state as failures
 
+from shelfcast.columns.lists import as_lists
 from shelfcast.errors import InputError
 from shelfcast.scoring.inputs import find_column, prepare_columns, with_photo_flags
 from shelfcast.scoring.manifest import Input, Manifest, read_manifest
-from shelfcast.scoring.runtime import BATCH_ROWS, Prepared, open_session, run_batches
+from shelfcast.scoring.runtime import BATCH_ROWS, SERIES_BATCH_ROWS, Prepared, open_session, run_batches
+from shelfcast.scoring.series_columns import LOCATION
 from shelfcast.store import versions as store
+from shelfcast.tasks import TASKS
 
 if TYPE_CHECKING:
     from shelfcast.photos.embeddings import Embedder
@@ -31,6 +35,12 @@ class Model:
             raise InputError(f"{origin} is damaged, or is no ONNX file. Copy it again, or train anew.") from None
         self.manifest: Manifest = read_manifest(self._session.get_modelmeta().custom_metadata_map, origin)
         self._columns = pd.Index(self.manifest.outputs)
+        self._by_week = TASKS[self.manifest.task].by_week
+        self.keys = [
+            self.manifest.id,
+            *(spec.column for spec in self.manifest.inputs if self._by_week and spec.name == LOCATION),
+        ]
+        """The columns that name a row."""
         self._embedder: Embedder | None = None
         self._photo = next((spec for spec in self.manifest.inputs if spec.kind == "photo"), None)
         if self._photo:
@@ -46,28 +56,35 @@ class Model:
         return cls(file.read_bytes(), str(file))
 
     def score(self, frame: pd.DataFrame, photo_folder: Path | str = Path(), embedding: bool = False) -> pd.DataFrame:
-        """The id column, if `frame` has it, and then the answers. Relative photo paths start at `photo_folder`."""
+        """The `keys` that `frame` has, and then the answers. Relative photo paths start at `photo_folder`."""
         prepared = self.prepare(frame, photo_folder)
-        answers = pd.DataFrame(self._run(prepared).T, frame.index, self._columns, copy=False)
-        if (id_column := find_column(frame, self.manifest.id)) is not None:
-            answers.insert(0, self.manifest.id, frame[id_column].array, allow_duplicates=True)
+        if self._by_week:
+            answers = pd.DataFrame({name: as_lists(own) for name, own in self.answer(prepared).items()}, frame.index)
+        else:
+            answers = pd.DataFrame(self._run(prepared).T, frame.index, self._columns, copy=False)
+        for key in reversed(self.keys):
+            if (column := find_column(frame, key)) is not None:
+                answers.insert(0, key, frame[column].array, allow_duplicates=True)
         if embedding and self._photo:
             answers["embedding"] = list(prepared[self._photo.name])
         return answers
 
-    def prepare(self, frame: pd.DataFrame, photo_folder: Path | str = Path()) -> dict[str, Any]:
-        """One array for each input. A photo is prepared as its embedding."""
+    def prepare(
+        self, frame: pd.DataFrame, photo_folder: Path | str = Path(), inputs: Sequence[Input] | None = None
+    ) -> dict[str, Any]:
+        """One array for each input, or for those given. A photo is prepared as its embedding."""
         embedder = self._embedder
         embed = None if embedder is None else lambda photos: embedder.embed(photos, Path(photo_folder))
-        return prepare_columns(frame, self.manifest.inputs, embed)
+        return prepare_columns(frame, self.manifest.inputs if inputs is None else inputs, embed)
 
-    def answer(self, prepared: Prepared, batch_rows: int = BATCH_ROWS) -> dict[str, np.ndarray]:
+    def answer(self, prepared: Prepared, batch_rows: int | None = None) -> dict[str, np.ndarray]:
         return dict(zip(self.manifest.outputs, self._run(prepared, batch_rows), strict=True))
 
-    def _run(self, prepared: Prepared, batch_rows: int = BATCH_ROWS) -> np.ndarray:
-        """`float64[outputs, rows]`."""
+    def _run(self, prepared: Prepared, batch_rows: int | None = None) -> np.ndarray:
+        """`float64[outputs, rows]`, or `[outputs, rows, weeks]`."""
+        batch_rows = batch_rows or (SERIES_BATCH_ROWS if self._by_week else BATCH_ROWS)
         if not len(next(iter(prepared.values()))):
-            return np.empty((len(self._columns), 0))
+            return np.empty((len(self._columns), 0, *[self.manifest.weeks or 0] * self._by_week))
         if self._photo and self.manifest.embedding:
             prepared = with_photo_flags(prepared, [self._photo])
             prepared[self.manifest.embedding.name] = prepared.pop(self._photo.name)

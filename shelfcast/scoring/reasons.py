@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from shelfcast.scoring.manifest import Manifest
 from shelfcast.scoring.model import Model
 from shelfcast.scoring.runtime import take_rows
+from shelfcast.scoring.series_columns import FIRST_WEEK
 from shelfcast.tasks import TASKS
 
 DRIVERS = 3
@@ -59,10 +60,14 @@ def strongest(added: pd.DataFrame, task: str) -> pd.DataFrame:
 
 
 def driver_inputs(manifest: Manifest) -> dict[str, list[str]]:
-    """The inputs behind each driver. The known weeks go together, and the buy moves no demand."""
+    """The inputs behind each driver. Past weeks go together, the buy moves no demand, and a date has no blank."""
     groups = defaultdict(list)
     for source in manifest.inputs:
-        if source.optional and source.name.startswith("units_week_"):
+        if source.kind == "series":
+            groups[source.label if source.ahead else SALES_SO_FAR].append(source.name)
+        elif TASKS[manifest.task].by_week and source.name == FIRST_WEEK:
+            continue
+        elif source.optional and source.name.startswith("units_week_"):
             groups[SALES_SO_FAR].append(source.name)
         elif not (source.optional and source.name == "buy"):
             groups[source.label].append(source.name)
@@ -77,7 +82,7 @@ def present(values: Any) -> np.ndarray:
     """Which rows of a prepared input have a value."""
     if _is_text(values):
         return np.asarray(pc.binary_length(values)) > 0
-    return ~np.isnan(values if values.ndim == 1 else values[:, 0])
+    return ~np.isnan(values) if values.ndim == 1 else ~np.isnan(values).all(axis=1)
 
 
 def _level(model: Model, prepared: dict[str, Any]) -> np.ndarray:
@@ -86,7 +91,8 @@ def _level(model: Model, prepared: dict[str, Any]) -> np.ndarray:
     Prices and demand go by the typical answer: a blank widens the range, and that alone would raise their mean.
     """
     task = TASKS[model.manifest.task]
-    answer = model.answer(prepared)[task.point]
+    answers = model.answer(prepared)
+    answer = answers["expected"].sum(axis=1) if task.by_week else answers[task.point]
     return answer if task.log_floor is None else np.log(np.maximum(answer, task.log_floor))
 
 

@@ -14,12 +14,16 @@ import onnxruntime
 import pyarrow as pa
 import pyarrow.compute as pc
 
+# The variable that `shelfcast/__init__.py` sets covers neither Windows nor a program that imported the runtime first.
+onnxruntime.disable_telemetry_events()
+
 Prepared = Mapping[str, Any]
 """One row-aligned array for each input: numbers or embeddings from numpy, text from Arrow."""
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # Batches that stay in the processor's cache are the fastest.
 BATCH_ROWS = 2200
+SERIES_BATCH_ROWS = 256
 BATCH_BYTES = 40_000
 
 _WAVE = 64 * CORES

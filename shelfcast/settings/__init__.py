@@ -112,6 +112,10 @@ class ModelSettings(Source):
         for setting in sorted(self.model_fields_set - self.definition.settings):
             if owner := next((task for task in TASKS.values() if setting in task.settings), None):
                 raise ValueError(f'"{setting}" belongs to the task "{owner.name}". Remove it')
+        return self
+
+    @model_validator(mode="after")
+    def _fits_its_labels(self) -> Self:
         if self.definition.by_week:
             if misplaced := sorted(self.model_fields_set & {"target", "time"}):
                 raise ValueError(
@@ -131,6 +135,7 @@ class ModelSettings(Source):
 class Settings(Section):
     folder: Path
     """Where the file lies. Relative paths start here."""
+    file_name: str = "shelfcast.toml"
     database: str = Field(repr=False)
     results_database: str | None = Field(default=None, repr=False)
     timezone: str | None = None
@@ -175,13 +180,15 @@ def read_settings(path: Path) -> Settings:
         raise InputError(f"{path} does not exist. Write it with `shelfcast init`, or name one with --config.") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    if "file_name" in fields:
+        raise InputError(f"{path}: file_name is not a setting. Remove it.")
     if "folder" in fields:
         raise InputError(f'{path}: folder is not a setting. Did you mean "store", or "folder" under [report]?')
     for key in ("database", "results_database"):
         if url := os.environ.get(f"SHELFCAST_{key.upper()}"):
             fields[key] = url
     try:
-        return Settings.model_validate({**fields, "folder": path.resolve().parent})
+        return Settings.model_validate({**fields, "folder": path.resolve().parent, "file_name": path.name})
     except ValidationError as error:
         # A misspelt setting is also a missing one, and the misspelling says more.
         first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")

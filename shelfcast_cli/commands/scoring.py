@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 import typer
 
+from shelfcast.columns.lists import lists_as_json
 from shelfcast.columns.names import match_columns
 from shelfcast.errors import InputError
 from shelfcast.files import Hints, Kind, blaming, open_file, typed_batches, write_file
@@ -148,7 +149,9 @@ def _write_to_table(job: ScoreJob, answers: Iterable[pd.DataFrame]) -> tuple[int
     from shelfcast_cli.shop_database import describe_table, open_database
 
     engine, table = open_database(job.config, create=bool(job.input_file)), job.to_table or ""
-    return write_table(engine, table, answers, "replace" if job.replace else "fail"), describe_table(engine, table)
+    return write_table(
+        engine, table, map(lists_as_json, answers), "replace" if job.replace else "fail"
+    ), describe_table(engine, table)
 
 
 def _one_ahead(batches: Batches) -> Batches:

@@ -1,42 +1,92 @@
 """Scoring tonight's products with the live version, for the result tables."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
+import numpy as np
 import pandas as pd
-from sqlalchemy import Engine
+from sqlalchemy import Engine, Table
 
-from shelfcast.data.catalog import as_text
 from shelfcast.data.dataset import Dataset
 from shelfcast.data.profiling import read_cells
 from shelfcast.monitoring.drift import measure_drift
 from shelfcast.monitoring.launch_forecasts import update_launch_forecasts
-from shelfcast.results.reads import read_launch_forecasts, read_predictions
-from shelfcast.results.write_back import Forecasts
+from shelfcast.monitoring.weekly import forecast_rows, rows_to_keep, settled, weeks_kept
+from shelfcast.results.reads import read_launch_forecasts, read_predictions, read_rows
+from shelfcast.results.tables import DRIFT, LAUNCH_FORECASTS, PREDICTIONS, WEEKLY, WEEKLY_HISTORY
+from shelfcast.results.write_back import Rows
+from shelfcast.sales.series import WeeklySeries
 from shelfcast.scoring.model import Model
+from shelfcast.scoring.weekly import CHUNK_SERIES, forecaster, products_by_id
+from shelfcast.settings import Settings
 from shelfcast.store.card import Card
+from shelfcast.tasks import TASKS
 
 FEWEST_FOR_DRIFT = 30
 MOST_FOR_DRIFT = 100_000
 
 
-def forecast(model: Model, dataset: Dataset, normal: Card, results: Engine, now: datetime) -> Forecasts:
+def forecast(
+    settings: Settings, model: Model, dataset: Dataset, normal: Card, results: Engine, now: datetime
+) -> dict[Table, Rows]:
     """Drift is measured from `normal`, the card of the version that was live when the night began."""
+    products = products_by_id(dataset)  # so that errors name the id
+    if TASKS[model.manifest.task].by_week and dataset.series is not None:
+        tables = _weekly_tables(settings, model, dataset, dataset.series, results)
+    else:
+        tables = _product_tables(model, dataset, products, results, now)
+    unlabelled = pd.Index(dataset.ids).get_indexer(products.index) < 0
+    watched = products[unlabelled] if unlabelled.sum() >= FEWEST_FOR_DRIFT else products
+    inputs = [each for each in normal.inputs if each in model.manifest.inputs]
+    cells = read_cells(watched.iloc[:: len(watched) // MOST_FOR_DRIFT + 1], inputs)
+    return {**tables, DRIFT: measure_drift(normal.profile, cells).assign(checked_at=now, version=normal.version)}
+
+
+def _product_tables(
+    model: Model, dataset: Dataset, products: pd.DataFrame, results: Engine, now: datetime
+) -> dict[Table, Rows]:
     manifest = model.manifest
-    products = dataset.products.set_axis(as_text(dataset.products[dataset.id]).array)  # so that errors name the id
     previous = read_predictions(results, dataset.name, ("id", "prediction")).set_index("id")["prediction"]
     predictions = (
         model.score(products, dataset.folder)[list(manifest.outputs)]
-        .assign(previous_prediction=previous.reindex(products.index))
+        .assign(previous_prediction=previous.reindex(products.index), status=dataset.status)
         .assign(version=manifest.version, scored_at=now, weeks=manifest.weeks)
         .reset_index(names="id")
     )
-    launches = None
-    if dataset.settings.definition.before_launch and manifest.weeks in (None, dataset.settings.weeks):
-        launches = update_launch_forecasts(read_launch_forecasts(results, dataset.name), dataset, predictions, now)
+    tables: dict[Table, Rows] = {PREDICTIONS: predictions}
+    if TASKS[manifest.task].before_launch and manifest.weeks in (None, dataset.settings.weeks):
+        kept = read_launch_forecasts(results, dataset.name)
+        tables[LAUNCH_FORECASTS] = update_launch_forecasts(kept, dataset, predictions, now)
+    return tables
 
-    unlabelled = pd.Index(dataset.ids).get_indexer(products.index) < 0
-    watched = products[unlabelled] if unlabelled.sum() >= FEWEST_FOR_DRIFT else products
-    inputs = [each for each in normal.inputs if each in manifest.inputs]
-    cells = read_cells(watched.iloc[:: len(watched) // MOST_FOR_DRIFT + 1], inputs)
-    drift = measure_drift(normal.profile, cells).assign(checked_at=now, version=normal.version)
-    return Forecasts(predictions, drift, launches)
+
+def _weekly_tables(
+    settings: Settings, model: Model, dataset: Dataset, series: WeeklySeries, results: Engine
+) -> dict[Table, Rows]:
+    """In chunks of series, so that memory stays flat. `WEEKLY` is drained first, and that fills `to_keep`."""
+    forecast_series = forecaster(model, products_by_id(dataset), dataset.folder)
+    to_keep: list[pd.DataFrame] = []
+
+    def coming() -> Iterator[pd.DataFrame]:
+        for chunk in _chunks(series):
+            found = forecast_series(chunk)
+            rows = forecast_rows(chunk, found).assign(override=np.nan)
+            to_keep.append(rows_to_keep(rows, chunk, len(series)))
+            yield rows
+
+    def history() -> Iterator[pd.DataFrame]:
+        column = WEEKLY_HISTORY.c
+        for week in weeks_kept(series):
+            rows = read_rows(results, WEEKLY_HISTORY, dataset.name, column.week == week)
+            yield settled(rows, series)
+        yield from to_keep
+
+    return {WEEKLY: coming(), WEEKLY_HISTORY: history()}
+
+
+def _chunks(series: WeeklySeries) -> Iterator[WeeklySeries]:
+    """A product's locations stay together, since an override may be shared among them."""
+    ids = series.keys["id"].to_numpy()
+    firsts = np.flatnonzero(np.r_[True, ids[1:] != ids[:-1]])
+    bounds = firsts[np.diff(firsts // CHUNK_SERIES, prepend=-1) > 0]
+    return (series.take(slice(start, stop)) for start, stop in zip(bounds, [*bounds[1:], len(series)], strict=True))

@@ -12,8 +12,8 @@ from sqlalchemy import Engine
 
 from shelfcast.data.dataset import read_dataset
 from shelfcast.errors import InputError, ShelfcastError
+from shelfcast.results.migrations import migrate
 from shelfcast.results.reads import connect_results
-from shelfcast.results.tables import create_tables
 from shelfcast.results.write_back import Outcome, Run, utc_now, write_run
 from shelfcast.sales.trade import Trade
 from shelfcast.scoring.model import Model
@@ -71,7 +71,7 @@ def _attempt(settings: Settings, name: str, command: Command, trade: Trade, obse
     started_at, results = utc_now(), None
     try:
         results = connect_results(settings)
-        create_tables(results)
+        migrate(results)
         run = _night(settings, name, command, trade, results, started_at, observer)
         return Attempt(run, HELD if run.status == "held" else 0)
     except Exception as error:
@@ -104,13 +104,14 @@ def _night(
     with store.pointer_lock(folder):
         store.prune(folder, settings.keep_versions)
 
-    card = forecasts = None
+    card = tables = scored = None
     if outcome.status != "held" and (live := store.live_folder(folder)):
         card = store.read_card(live)
         if command == "run":
-            forecasts = forecast(Model.load(live / "model.onnx"), dataset, normal or card, results, started_at)
-    run = Run.of(folder, command, started_at, outcome, repairs, len(forecasts.predictions) if forecasts else None)
-    write_run(results, run, store.versions(folder), card, forecasts)
+            tables = forecast(settings, Model.load(live / "model.onnx"), dataset, normal or card, results, started_at)
+            scored = len(dataset.products)
+    run = Run.of(folder, command, started_at, outcome, repairs, scored)
+    write_run(results, run, store.versions(folder), card, tables)
     return run
 
 

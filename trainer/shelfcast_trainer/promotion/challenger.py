@@ -23,7 +23,7 @@ from shelfcast_trainer.leakage.detection import find_leaks
 from shelfcast_trainer.observer import Observer
 from shelfcast_trainer.promotion.data_checks import find_faults, profile_faults
 from shelfcast_trainer.promotion.fingerprint import fingerprint
-from shelfcast_trainer.promotion.gate import Champion, decide_promotion
+from shelfcast_trainer.promotion.gate import Champion, decide_promotion, holdout_table
 from shelfcast_trainer.tasks import trainer_of
 
 LABEL_SETTINGS = ("task", "id", "target", "level", "weeks")
@@ -68,9 +68,9 @@ def challenge(settings: Settings, dataset: Dataset, trade: Trade, results: Engin
 
 def _find_champion(folder: Path, dataset: Dataset, results: Engine) -> Champion | None:
     card = champion_card(folder)
-    if card is None or any(card.settings[name] != getattr(dataset.settings, name) for name in LABEL_SETTINGS):
+    if card is None or any(card.setting(name) != getattr(dataset.settings, name) for name in LABEL_SETTINGS):
         return None
-    return Champion(card, read_holdout(results, dataset.name, card.version))
+    return Champion(card, read_holdout(results, dataset.name, card.version, holdout_table(card.task)))
 
 
 def _survey(dataset: Dataset, faults: list[str], today: date) -> Tonight:
@@ -95,7 +95,11 @@ def _trained_already(settings: Settings, tonight: Tonight, champion: Champion | 
             card.fingerprint == tonight.fingerprint
             # Otherwise promoting it would not end the hold.
             and not profile_faults(tonight.survey.profile, card.profile, settings.sales)
-            and len(champion.holdout if card is champion.card else read_holdout(results, card.model, card.version))
+            and len(
+                champion.holdout
+                if card is champion.card
+                else read_holdout(results, card.model, card.version, holdout_table(card.task))
+            )
             and is_whole(folder / card.version)
         ):
             return card
@@ -127,7 +131,7 @@ def _train(folder: Path, tonight: Tonight, champion: Champion | None, results: E
         ),
     )
     # The holdout goes first, so that no version is ever in the store without one.
-    write_holdout(results, dataset.name, version, trained.holdout, store.versions(folder))
+    write_holdout(results, dataset.name, version, trained.holdout, store.versions(folder), holdout_table(card.task))
     files = {
         "model.onnx": trained.onnx,
         "card.json": card.model_dump_json(indent=2).encode(),

@@ -15,6 +15,7 @@ from shelfcast.data.profiling import hash_rows
 from shelfcast.photos import decoding
 from shelfcast.sales.labels import week_columns
 from shelfcast.scoring.manifest import Input
+from shelfcast.scoring.weekly import series_arrays
 
 
 def fingerprint(dataset: Dataset, inputs: Sequence[Input], row_hashes: np.ndarray) -> str:
@@ -22,6 +23,11 @@ def fingerprint(dataset: Dataset, inputs: Sequence[Input], row_hashes: np.ndarra
     digest = hashlib.sha256(row_hashes.tobytes())
     digest.update(f"{version('shelfcast')} {dataset.settings.model_dump_json()}".encode())
     digest.update(hash_rows(list(_beside_inputs(dataset))).tobytes())
+    if (series := dataset.series) is not None:
+        digest.update(f"{series.first_week} {list(series.drivers)}".encode())
+        digest.update(hash_rows([series.keys["id"], series.keys["location"]]).tobytes())
+        for array in series_arrays(series, dataset.settings.weeks).values():
+            digest.update(np.ascontiguousarray(array).data)
     for each in inputs:
         digest.update(each.model_dump_json().encode())
         if each.kind == "photo":

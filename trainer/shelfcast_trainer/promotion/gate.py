@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from sqlalchemy import Table
 
 from shelfcast.data.dataset import Dataset
 from shelfcast.data.profiling import Cells
 from shelfcast.monitoring.metrics import row_losses
+from shelfcast.results.tables import HOLDOUT, WEEKLY_HOLDOUT
 from shelfcast.store.card import Card, Comparison, Gate
 from shelfcast.store.validation import Validation
 from shelfcast.tasks import TASKS
@@ -16,6 +18,8 @@ from shelfcast.tasks import TASKS
 FEWEST_SHARED = 30
 FEWEST_IN_SLICE = 50
 SLICES = 10
+OWN_SLICES = ("location", "weeks_ahead")
+"""Of a holdout that has them, beside the products' categories."""
 CLEAR_LEAD = 1.03
 LEAD_LEFT = 0.25
 
@@ -40,6 +44,10 @@ class Champion:
     holdout: pd.DataFrame
 
 
+def holdout_table(task: str) -> Table:
+    return WEEKLY_HOLDOUT if TASKS[task].by_week else HOLDOUT
+
+
 def decide_promotion(
     dataset: Dataset,
     cells: Cells,
@@ -55,20 +63,19 @@ def decide_promotion(
         return Gate(passed=True, notes=tuple(notes), comparisons=tuple(comparisons))
 
     shared = rows.dropna(subset="champion")
-    split_alike = all(champion.card.settings[name] == getattr(dataset.settings, name) for name in ("time", "group"))
-    compared = split_alike and len(shared) >= FEWEST_SHARED
+    obstacle = _why_not_comparable(champion.card, dataset, validation, len(shared))
+    compared = obstacle is None
     if compared:
-        comparisons += _comparisons(shared, "champion", cells, slack=1 if dataset.times is None else TIME_SLACK)
+        is_in_time = dataset.times is not None or dataset.series is not None
+        comparisons += _comparisons(shared, "champion", cells, slack=TIME_SLACK if is_in_time else 1)
     else:
-        why = (
-            f"shares only {len(shared)} held-out rows" if split_alike else 'was validated by another "time" or "group"'
-        )
-        notes.append(f"The champion {why}, so the baseline and the data checks decided.")
+        notes.append(f"The champion {obstacle}, so the baseline and the data checks decided.")
     shortfalls = []
-    if _lost_its_lead(validation, comparisons[0], champion.card, compared):
+    measured_alike = champion.card.validation.procedure == validation.procedure
+    if measured_alike and _lost_its_lead(validation, comparisons[0], champion.card, compared):
         shortfalls.append("No learner beats the naive baseline any more, and the champion clearly did.")
     for worse in (each for each in comparisons if each.verdict == "worse"):
-        (shortfalls if _holds_back(worse, champion.card) else notes).append(_in_words(worse))
+        (shortfalls if measured_alike and _holds_back(worse, champion.card) else notes).append(_in_words(worse))
     return Gate(
         passed=not data_faults and not shortfalls,
         champion=champion.card.version,
@@ -79,6 +86,14 @@ def decide_promotion(
     )
 
 
+def _why_not_comparable(champion: Card, dataset: Dataset, validation: Validation, shared: int) -> str | None:
+    if champion.validation.procedure != validation.procedure:
+        return "was validated by an earlier release's procedure"
+    if any(champion.setting(name) != getattr(dataset.settings, name) for name in ("time", "group")):
+        return 'was validated by another "time" or "group"'
+    return f"shares only {shared} held-out rows" if shared < FEWEST_SHARED else None
+
+
 def _losses(dataset: Dataset, holdout: pd.DataFrame, champion: Champion | None) -> pd.DataFrame:
     """Indexed by place in the dataset. The champion is judged by the labels of its own night, so inflation is fair."""
     task = dataset.settings.task
@@ -87,14 +102,16 @@ def _losses(dataset: Dataset, holdout: pd.DataFrame, champion: Champion | None) 
         {
             "challenger": _own_losses(task, holdout),
             "baseline": row_losses(task, holdout, "baseline"),
-            "group": places if dataset.groups is None else pd.factorize(dataset.groups[places])[0],
+            "group": places if dataset.groups is None else pd.factorize(dataset.groups)[0][places],
+            **{name: holdout[name].to_numpy() for name in OWN_SLICES if name in holdout},
         },
         index=places,
     )
     if champion is not None:
-        recorded = pd.Series(_own_losses(task, champion.holdout), champion.holdout["id"])
-        rows["champion"] = recorded.reindex(holdout["id"]).to_numpy()
-    return rows
+        keys = [column.name for column in holdout_table(task).primary_key if column.name in holdout]
+        recorded = champion.holdout[keys].assign(loss=_own_losses(task, champion.holdout))
+        rows["champion"] = holdout[keys].merge(recorded, "left", keys)["loss"].to_numpy()
+    return rows[places >= 0]
 
 
 def _own_losses(task: str, holdout: pd.DataFrame) -> np.ndarray:
@@ -105,6 +122,7 @@ def _comparisons(rows: pd.DataFrame, rival: str, cells: Cells, slack: float = 1)
     """On all rows, and then on the largest slices that share a category, but for those that are nearly all rows."""
     yield _compare(rows, rival, None, slack)
     columns = {each.label: column.iloc[rows.index] for each, column in cells.items() if each.kind == "category"}
+    columns |= {name: rows[name] for name in OWN_SLICES if name in rows}
     sizes = {
         (label, value): size
         for label, column in columns.items()
@@ -112,7 +130,7 @@ def _comparisons(rows: pd.DataFrame, rival: str, cells: Cells, slack: float = 1)
         if value and FEWEST_IN_SLICE <= size <= 0.8 * len(rows)
     }
     for label, value in sorted(sizes, key=sizes.__getitem__, reverse=True)[:SLICES]:
-        yield _compare(rows[columns[label] == value], rival, f"{label} = {value}", slack)
+        yield _compare(rows[columns[label].to_numpy() == value], rival, f"{label} = {value}", slack)
 
 
 def _compare(rows: pd.DataFrame, rival: str, slice_name: str | None, slack: float) -> Comparison:
@@ -120,7 +138,7 @@ def _compare(rows: pd.DataFrame, rival: str, slice_name: str | None, slack: floa
     error, rival_error = np.sqrt(rows["challenger"].mean()), np.sqrt(rows[rival].mean())
     excess = rows["challenger"] - rows[rival]
     # The sizes of one style err together, so the noise is counted by group.
-    noise = np.sqrt(np.square((excess - excess.mean()).groupby(rows["group"]).sum()).sum())
+    noise = np.sqrt(np.square((excess - excess.mean()).groupby(rows["group"].to_numpy()).sum()).sum())
     verdict = "level"
     if abs(excess.sum()) > margin.standard_errors * noise:
         if error > slack * margin.error_ratio * rival_error:

@@ -1,0 +1,1 @@
+"""Training the weekly model: rolling origins, its learners, and their calibration."""

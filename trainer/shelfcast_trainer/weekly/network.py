@@ -1,0 +1,202 @@
+"""One network for all series. It gives each coming week's quantiles and mean, and the running total's spread."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from shelfcast.sales.forecast import TOTAL_LEVELS
+from shelfcast_exporter.arrays import Array
+from shelfcast_exporter.encoders.series.calendar import SEASONS
+from shelfcast_exporter.encoders.series.encoder import SeriesFeatures
+from shelfcast_exporter.graph import part
+from shelfcast_exporter.heads.weekly import LEVELS, NETWORK, QUANTILES, SHAPE, TOTALS
+from shelfcast_trainer.learners.keras_runtime import convert, keras, tf
+from shelfcast_trainer.weekly.origins import Origins
+
+GRID = np.array([0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97], np.float32)
+PRICE_KNOTS = np.array([-2, -0.7, -0.35, -0.2, -0.08, 0, 0.1, 1], np.float32)
+"""Of the logarithm of a price change. Demand falls along a slope of its own between each two."""
+WIDTHS = (96, 64)
+EMBEDDING = 8
+HIDDEN_SHARE = 0.3
+"""Of the codes, those hidden in training, so that an unknown product or location is nothing new."""
+BATCH_CELLS = 1536
+_SIDES = np.array([np.minimum(special.ndtri(TOTAL_LEVELS), 0), np.maximum(special.ndtri(TOTAL_LEVELS), 0)], np.float32)
+_SIGNALS = {NETWORK: slice(0, 1), QUANTILES: slice(1, 4), SHAPE: slice(4, 7), TOTALS: slice(7, 7 + len(TOTAL_LEVELS))}
+
+
+class Network:
+    def __init__(self, sample: SeriesFeatures[np.ndarray], sizes: Sequence[int], seed: int) -> None:
+        self._random = np.random.default_rng(seed)
+        self._weeks = sample.ahead.shape[1]
+        self._past = _Standardiser(sample.past)
+        self._ahead = _Standardiser(sample.ahead.reshape(-1, sample.ahead.shape[2]))
+        self._offsets = np.cumsum([0, *sizes[:-1]], dtype=np.float32)
+        holidays = int(sample.calendar[..., 1:].max()) + 1
+        self._calendar_offsets = np.array([0, SEASONS, SEASONS + holidays], np.float32)
+        self._calendar_limits = np.array([SEASONS, holidays, holidays], np.float32)
+        self._keys = self._embedding(sum(sizes), EMBEDDING)
+        self._calendar = self._embedding(SEASONS + 2 * holidays, EMBEDDING)
+        self._of_series = self._dense(sample.past.shape[1] + EMBEDDING * len(sizes), WIDTHS[0])
+        self._of_week = self._dense(sample.ahead.shape[2] + 3 * EMBEDDING, WIDTHS[0])
+        self._hidden = self._dense(*WIDTHS)
+        self._parts = [len(GRID), 1, 1, 1, len(PRICE_KNOTS) - 1, 1, 2]
+        self._out = self._dense(WIDTHS[1], sum(self._parts), gain=0.05)
+        layers = (self._keys, self._calendar, self._of_series, self._of_week, self._hidden, self._out)
+        self._weights = [weight.value for layer in layers for weight in layer.trainable_variables]
+        self._moments = [[tf.Variable(tf.zeros_like(weight)) for _ in range(2)] for weight in self._weights]
+        self._step = tf.function(self._update, autograph=False)
+        self._steps = 0
+
+    def _dense(self, inputs: int, width: int, gain: float = 1.0) -> Any:
+        layer = keras.layers.Dense(width, kernel_initializer="zeros")
+        layer.build((None, inputs))
+        layer.kernel.assign(self._random.normal(0, gain / np.sqrt(inputs), (inputs, width)).astype(np.float32))
+        return layer
+
+    def _embedding(self, count: int, width: int) -> Any:
+        layer = keras.layers.Embedding(count, width, embeddings_initializer="zeros")
+        layer.build(None)
+        return layer
+
+    def __call__(self, past: Any, ahead: Any, changes: Any, codes: Any, calendar: Any) -> tuple[Any, Any, Any, Any]:
+        """For each row and week: the mean, the quantiles, their shape, and the shape of the running total."""
+        keys = tf.gather(self._keys.embeddings, tf.cast(codes + self._offsets, tf.int32))
+        calendar = tf.where(calendar < self._calendar_limits, calendar, 0.0) + self._calendar_offsets
+        days = tf.gather(self._calendar.embeddings, tf.cast(calendar, tf.int32))
+        series = tf.concat([self._past(past), tf.reshape(keys, (-1, EMBEDDING * len(self._offsets)))], axis=1)
+        week = tf.concat([self._ahead(ahead), tf.reshape(days, (-1, self._weeks, 3 * EMBEDDING))], axis=2)
+        first = tf.reshape(self._of_week.call(tf.reshape(week, (-1, week.shape[2]))), (-1, self._weeks, WIDTHS[0]))
+        first = tf.nn.relu(first + self._of_series.call(series)[:, None])
+        raw = self._out.call(tf.nn.relu(self._hidden.call(tf.reshape(first, (-1, WIDTHS[0])))))
+        steps, mean, shift, tilt, slopes, middle, widths = tf.split(tf.clip_by_value(raw, -12, 12), self._parts, axis=1)
+
+        # The planned price enters here alone, along slopes that cannot be negative.
+        moved = tf.minimum(tf.maximum(tf.reshape(changes[..., 0], (-1, 1)), PRICE_KNOTS[:-1]), PRICE_KNOTS[1:])
+        moved -= np.clip(0, PRICE_KNOTS[:-1], PRICE_KNOTS[1:])
+        effect = tf.minimum(-tf.reduce_sum(_positive(2 * slopes - 1) * moved, axis=1, keepdims=True), 5.0)
+        steps, mean = _positive(2 * steps - 1.2), _positive(mean + 0.6)
+        tilted = effect * (1 + tf.tanh(tilt) * np.linspace(-0.6, 0.6, len(GRID), dtype=np.float32))
+        level = tf.exp(tf.minimum(shift, 5.0))
+        found = (
+            mean * level * tf.exp(effect),
+            _running(steps * tf.exp(tilted)) * level,
+            _running(steps) / (mean + 1e-3),
+            tf.nn.relu(1 + 0.2 * middle + 0.12 * tf.exp(tf.minimum(widths, 3.0)) @ _SIDES)
+            ** 3,  # a cube root is near normal
+        )
+        return tuple(tf.reshape(each, (-1, self._weeks, each.shape[1])) for each in found)
+
+    def fit(self, origins: Origins, steps: int, rate: float) -> None:
+        """Goes on from what it has learnt."""
+        size, features = max(BATCH_CELLS // self._weeks, 16), origins.features
+        chances = np.sqrt(origins.weight, dtype=np.float64)
+        drawn = self._random.choice(len(origins), (steps, size), p=chances / chances.sum())
+        weights = (origins.weight / chances * chances.mean()).astype(np.float32)
+        ratios = origins.ratios
+        for step, rows in enumerate(drawn):
+            shown = self._random.random((size, features.codes.shape[1] + 1)) >= HIDDEN_SHARE
+            codes, calendar = features.codes[rows] * shown[:, 1:], features.calendar[rows] * shown[:, :1, None]
+            given = features.past[rows], features.ahead[rows], features.price_changes[rows], codes, calendar
+            self._steps += 1
+            pace = np.array([rate * min((step + 1) / 30, 1 - step / steps), self._steps], np.float32)
+            self._step(given, ratios[rows], origins.sold_out[rows], weights[rows], pace)
+
+    def _update(self, given: Sequence[Any], actual: Any, sold_out: Any, weights: Any, pace: Any) -> None:
+        with tf.GradientTape() as tape:
+            mean, quantiles, _, totals = self(*given)
+            loss = _loss(mean, quantiles, totals, actual[..., None], sold_out[..., None], weights[:, None, None])
+        gradients = [tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, self._weights)]
+        rate, count = pace[0], pace[1]
+        adam = {"beta1": 0.9, "beta2": 0.99, "beta1_power": 0.9**count, "beta2_power": 0.99**count, "epsilon": 1e-7}
+        for weight, gradient, (first, second) in zip(
+            self._weights, tf.clip_by_global_norm(gradients, 2.0)[0], self._moments, strict=True
+        ):
+            weight.assign(weight * (1 - 0.05 * rate))
+            tf.raw_ops.ResourceApplyAdam(
+                var=weight.handle, m=first.handle, v=second.handle, lr=rate, grad=gradient, **adam
+            )
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Networks that differ in their seeds. Their mean is the forecast."""
+
+    networks: Sequence[Network]
+
+    def predict(self, features: SeriesFeatures[np.ndarray]) -> dict[str, np.ndarray]:
+        joined = self._mean(*_inputs(features)).numpy()
+        return {name: joined[..., places] for name, places in _SIGNALS.items()}
+
+    def fragment(self, features: SeriesFeatures[Array], sample: SeriesFeatures[np.ndarray]) -> dict[str, Array]:
+        shapes = [array.shape[1:] for array in _inputs(sample)]
+
+        def of_rows(*rows: Any) -> Any:
+            return self._mean(*(tf.reshape(row, (-1, *shape)) for row, shape in zip(rows, shapes, strict=True)))
+
+        widths = [int(np.prod(shape)) for shape in shapes]
+        rows = [array.reshape(-1, width).var for array, width in zip(_inputs(features), widths, strict=True)]
+        joined = convert(of_rows, rows, widths)
+        return {name: Array(part(joined, own.start, own.stop, axis=2)) for name, own in _SIGNALS.items()}
+
+    def _mean(self, *given: Any) -> Any:
+        mean, quantiles, shape, totals = (
+            sum(each) / len(each) for each in zip(*(own(*given) for own in self.networks), strict=True)
+        )
+        kept = [int(np.abs(GRID - level).argmin()) for level in LEVELS]
+        return tf.concat([mean, tf.gather(quantiles, kept, axis=2), tf.gather(shape, kept, axis=2), totals], axis=2)
+
+
+def _inputs[A](features: SeriesFeatures[A]) -> tuple[A, ...]:
+    return features.past, features.ahead, features.price_changes, features.codes, features.calendar
+
+
+class _Standardiser:
+    def __init__(self, sample: np.ndarray) -> None:
+        self._mean, self._factor = sample.mean(axis=0), 1 / (sample.std(axis=0) + 0.05)
+
+    def __call__(self, features: Any) -> Any:
+        return tf.clip_by_value((features - self._mean) * self._factor, -6, 6)
+
+
+def _positive(values: Any) -> Any:
+    """Squareplus: like softplus, and several times faster."""
+    return (values + tf.sqrt(tf.square(values) + 0.5)) * 0.5
+
+
+def _running(steps: Any) -> Any:
+    return steps @ np.triu(np.ones((steps.shape[1],) * 2, np.float32))
+
+
+def _loss(mean: Any, quantiles: Any, totals: Any, actual: Any, sold_out: Any, weights: Any) -> Any:
+    """Has the gradients of the pinball loss and of Poisson's. A sold-out week counts as all the demands above it."""
+    known = 1 - tf.cast(tf.math.is_nan(actual), tf.float32)
+    actual = tf.where(known > 0, actual, 0.0)
+    above = tf.cast(quantiles > actual, tf.float32)
+    bands = np.diff([0, *(GRID[1:] + GRID[:-1]) / 2, 1]).astype(np.float32)
+    beyond = tf.reduce_sum(tf.cast(quantiles >= actual, tf.float32) * bands, axis=2, keepdims=True)
+    passed = tf.nn.relu(1 - (1 - GRID) / (beyond + 1e-6))
+    pinball = tf.where(sold_out, above * passed, above) - GRID
+    likely = tf.reduce_sum(above * bands * quantiles, axis=2, keepdims=True) / (beyond + 1e-6)
+    demand = tf.where(sold_out, tf.maximum(likely, actual), actual)
+    informative = known * (1 - tf.cast(sold_out & (actual <= 0), tf.float32))
+
+    # The weeks that are known stand for the running total, unless too many are missing.
+    expected = tf.stop_gradient(tf.cumsum(mean * informative, axis=1))
+    is_whole = tf.cast(tf.cumsum(1 - informative, axis=1) <= tf.cumsum(informative, axis=1) / 4, tf.float32)
+    passes = tf.cast(totals * expected > tf.cumsum(demand * informative, axis=1), tf.float32)
+    of_totals = (
+        (passes - np.array(TOTAL_LEVELS, np.float32)) * is_whole * expected / (tf.cumsum(informative, axis=1) + 1e-6)
+    )
+
+    def pull(values: Any, gradient: Any) -> Any:
+        return tf.reduce_mean(values * tf.stop_gradient(gradient * informative * weights))
+
+    return (
+        pull(quantiles, pinball)
+        + 0.1 * pull(tf.math.log(mean + 0.01), tf.maximum(mean - demand, -30))
+        + 0.3 * pull(totals, of_totals)
+    )
