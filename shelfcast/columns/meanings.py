@@ -81,12 +81,14 @@ DIMENSION = Meaning(
 """A product's own size or weight, where 0 stands for unknown."""
 
 # A product
-OWN_ID = Meaning(r"id", r"(.*_)?(sku|asin)", rf".*({_ID})")
+OWN_ID = Meaning(r"id", r"(.*_)?(sku|asin)", rf".*({_ID})|id_.*")
 SKU = Meaning(
     r"((variant|line_?item|product|item|seller|merchant|custom)_?)?sku(_code)?|product_code_sku|custom_label(_sku)?",
     r"(product_)?reference",
 )
-PRODUCT_CODE = SKU | Meaning(rf"(.*_)?({_PRODUCT})(_?({_ID}))?|id_product|code|asin|ean|upc|barcode")
+NAMES_A_PRODUCT = Meaning(rf"(?!parent)(.*_)?({_PRODUCT})(_?({_ID}))?|id_product|asin|ean|upc|barcode")
+PRODUCT_CODE = SKU | NAMES_A_PRODUCT | Meaning("code")
+"""A `reference` or a `code` may as well be an order's."""
 NAME = Meaning(rf"({_PRODUCT})_?(title|name)", r"title|name", rf"{_OF_PRODUCT}(description|desc)|item|product")
 CATEGORY = Meaning(
     r"(product_?)?categor(y|ies)(_?name)?",
@@ -100,6 +102,7 @@ PARENT = Meaning(rf"(url_|product_)?handle|parent(_?({_ID}|sku|asin))?", rf"(sty
 """What a product's variants share."""
 OPTION = Meaning(r"(variant_)?(option|attribute)_(\d+|one|two|three)(_values?|_value_s)?|variation_name")
 """What tells a product's variants apart."""
+SIZE = Meaning(r"((variant|product|item)_)?size(_(name|code|label))?") | OPTION
 PRICE = Meaning(
     r"(list|retail|regular|full|ticket)_?price|price|unit_?price",
     rf"(?!.*({_NO_PRICE}))((.*_)?(selling)?price(_each|_[a-z]{{3}}|_(tax|vat)_(in|ex)cl)?|msrp|rrp|sold_for)",
@@ -116,6 +119,8 @@ ENDS = Meaning(rf"(season_ends?|end_of_(season|life)|discontinued?|available_(to
 REPLACES = Meaning(rf"(replaces|supersedes|predecessor)(_({_ID}|sku))?|(old|previous)_(sku|code)")
 UNITS_SOLD = Meaning(rf"({_QUANTITY})_sold|sold(_({_QUANTITY}))?|sales_({_QUANTITY})", r"units")
 BUY = Meaning(rf"buy(_({_QUANTITY}))?|({_QUANTITY})_(ordered|bought|planned)|planned_(buy|{_QUANTITY})")
+IN_STOCK = Meaning(r"(is_)?in_?stock")
+"""A count, or a mere flag."""
 ON_HAND = Meaning(
     r"(.*_)?(on_?hand|in_?stock)(_.*)?|unitsinstock"
     rf"|(variant_|current_)?(inventory|stock)(_({_QUANTITY}|level|count))?|(available|current)_({_QUANTITY})"
@@ -133,7 +138,11 @@ PUBLISHED = Meaning(r"(is_)?(published(_on_online_store)?|active|enabled|visible
 CANCELLED = Meaning(rf"(is_)?(test|cancell?ed|void(ed)?){_WHEN}")
 """A flag or a date that is set for an order that does not count."""
 YES = Meaning(r"y|yes|t|true|x|1")
-CANCELLED_STATUS = Meaning(r"(wc_)?(cancell?ed|void(ed)?|failed)")
+CANCELLED_STATUS = Meaning(r"(?!partial)(.*_)?(cancell?ed|void(ed)?|failed|declined|rejected|fraud)(_.*)?")
+ORDER_STATUS = CANCELLED_STATUS | Meaning(r"(wc_)?(new|open|pending|processing|paid|shipped|completed?|closed|done)")
+LINE_KIND = Meaning(r"((line|event|transaction|document|record|order)_?)?(type|kind)")
+SALE_KIND = Meaning(r"orders?|sales?|payment|invoice|purchase")
+REFUND_KIND = Meaning(r"(wc_|chargeback_)?(refund|return)(s|ed)?|credit(_note|_memo)?")
 DRAFT_STATUS = Meaning(r"draft|unpublished|pending|scheduled|planned|coming_soon|pre_?launch")
 RETIRED_STATUS = Meaning(r"archived|discontinued|deleted|retired|delisted|inactive|disabled")
 
@@ -142,10 +151,34 @@ CUSTOMER = Meaning(r"(customer|client|user|buyer|reviewer|author)(_.*|id)?|(.*_)
 LOCATION = Meaning(rf"(location|store|warehouse|site|shop|branch|outlet)(_?({_ID}|name))?")
 UNITS = Meaning(_QUANTITY, rf"(.*_)?({_QUANTITY})(_sold|_ordered|_purchased)?|(order|sales?)(qty|quantity)")
 RECEIVED = Meaning(rf"({_QUANTITY})_(received|delivered)|(received|delivered)(_({_QUANTITY}))?") | UNITS
-ANY_TIME = Meaning(r"(?!.*(updated|modified|synced|loaded|cancel|deleted|required|closed|expir|birth)).*")
+COUNT = ON_HAND | Meaning("available") | UNITS
+LINE_TOTAL = Meaning(
+    r"(net|product)_sales|(line|row|item)_?(total|amount|price|value)|extended_(price|amount)",
+    r"gross_sales|sub_?total|sales(_(amount|value))?|revenue|turnover|net(_amount)?",
+    r"total(_(price|amount|sales))?|amount",
+)
+NO_PRODUCT = Meaning(
+    r"((dot_?com|standard|express|next_day|international|free|extra)_)*(post|postage|carriage|shipping|delivery|freight)",
+    r"([^_]+_){0,2}(fee|surcharge|commission)s?|(bank|packing|delivery|shipping|service|handling)_charges?",
+    r"manual|discount|samples|tips?|gratuity|rounding|donation|custom_(amount|sale)|adjust(ments?|_bad_debt)?",
+    r"(.*_)?gift_?(voucher|certificate)(_.*)?|(e_?|digital_)?gift_?card(_\d+)*|(shipping|package)_protection(_.*)?",
+)
+"""The name or code of something that is charged for, but is not bought in and sold on."""
+WAREHOUSE = Meaning(having("dc|wh|warehouse|depot|distribution|central|hub"))
+"""The name of a location."""
+ANY_TIME = Meaning(r"(?!.*(updated|_upd|exported|modified|synced|loaded|cancel|deleted|required|closed|expir|birth)).*")
 SOLD_AT = Meaning(rf"(sold|sales?|order(ed)?|invoice|transaction|placed|processed|(order_)?purchased?){_WHEN}")
 CREATED_AT = Meaning(rf"created{_WHEN}|date|day|date_(time|add|created)")
 DELIVERED_AT = Meaning(rf"(date_)?(received|receipt|deliver(ed|y)|arriv(ed|al)){_WHEN}", r"(expected|due|eta).*")
+COUNTED_AT = Meaning(
+    rf"(last_)?(count(ed)?|snapshot|stock_?take|as_of){_WHEN}|(stock|inventory)_(date|day)|date|day|week(_.*)?"
+)
+PLANNED_FOR = Meaning(
+    rf"week(_?(start(ing)?|commencing|of|beginning))?{_WHEN}|date|day|(promo|promotion|plan|holiday|event)_(date|week)",
+    rf"(valid_|date_|effective_)?(starts?|begins?|from){_WHEN}|effective{_WHEN}",
+)
+PLANNED_UNTIL = Meaning(rf"(valid_|date_|effective_)?(ends?|until|to){_WHEN}")
+PLANNED_PRICE = Meaning(r"(promo|promotion|promotional|planned|deal|offer|sale|markdown|new)_?price") | PRICE
 
 # Reviews
 STARS = Meaning(r"rating|stars|star_rating|overall", r"(.*_)?(rating|stars|score)(_value)?")
@@ -154,7 +187,7 @@ AFTER_REVIEW = Meaning(having(r"helpful\w*|votes|likes|reply|response|sentiment"
 
 # What may give a target away
 AFTER_LAUNCH = ON_HAND | Meaning(
-    r".*(on_?order|reorder|discontinued|sales_rank).*|(old_)?inventory_quantity|status|(is_)?active",
+    r".*(on_?order|reorder|discontinued|sales_rank).*|(old_)?inventory_quantity|status|(is_)?active|watchers",
     r"((avg|average|num|total|customer)_)?(reviews?|ratings?|stars)(_count)?",
 )
 """Known only once a product sells, whatever the figures say."""
@@ -165,6 +198,7 @@ ABOUT_TRADE = Meaning(
     )
 )
 ABOUT_BUYING = Meaning(having("buy|bought|order(ed)?|purchased?|receipt|received|qty|quantity"))
+ABOUT_MARKDOWNS = Meaning(having("discount(ed)?|markdown|marked_down|clearance|reduced|reduction|on_sale|outlet"))
 KNOWN_AHEAD = Meaning(
     having(
         "plan(ned)?|forecast|expected|last_year|last_season|prior|previous|predecessor|similar"

@@ -13,15 +13,11 @@ LONGEST_NAME = 63
 """The bytes that PostgreSQL keeps of a column's name. MySQL takes one more."""
 
 
+@lru_cache(maxsize=4096)
 def words_of(name: str) -> tuple[str, ...]:
     """`UnitPrice`, `unit_price` and `Unit Price` are all ("unit", "price")."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
     return tuple(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
-
-
-def is_named(name: str, pattern: str) -> bool:
-    """Whether the name's words, joined by "_", match the whole pattern."""
-    return re.fullmatch(pattern, "_".join(words_of(name))) is not None
 
 
 def match_columns(wanted: Collection[str], present: Iterable[str]) -> dict[str, str]:

@@ -56,12 +56,22 @@ def _frame(batch: pa.RecordBatch | pa.Table, wanted: Sequence[str], done: int) -
 def _flat(array: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(array.type):
         return array.cast(array.type.value_type)
+    if _is_series(array.type):
+        return array
     if pa.types.is_nested(array.type) or isinstance(array.type, pa.BaseExtensionType):
         return pa.array([cell_text(value) for value in array.to_pylist(maps_as_pydicts="lossy")], TEXT)
     return array
 
 
+def _is_series(kind: pa.DataType) -> bool:
+    """A list of numbers, which a weekly model reads far sooner than its text."""
+    is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind)
+    return is_list and any(
+        is_kind(kind.value_type) for is_kind in (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean)
+    )
+
+
 def _exact(kind: pa.DataType) -> pd.ArrowDtype | None:
-    """Left to numpy, integers beside a null would become floats, and dates and decimals slow objects."""
-    lossy = (pa.types.is_integer, pa.types.is_boolean, pa.types.is_date, pa.types.is_decimal)
+    """Left to numpy, integers beside a null would become floats, and dates, decimals and lists slow objects."""
+    lossy = (pa.types.is_integer, pa.types.is_boolean, pa.types.is_date, pa.types.is_decimal, _is_series)
     return pd.ArrowDtype(kind) if any(is_kind(kind) for is_kind in lossy) else None

@@ -8,7 +8,7 @@ from shelfcast.columns.meanings import Meaning
 
 Pattern = str
 """For a column's name, as in `meanings`."""
-Role = Literal["code", "name", "units", "price", "total", "time", "on_hand"]
+Role = Literal["code", "name", "group", "units", "price", "total", "time", "on_hand"]
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,6 @@ class Layout:
     """Columns, and the values of rows that do not count. The empty text stands for a blank."""
     no_amount: Mapping[Pattern, str] = field(default_factory=dict)
     """Columns of numbers, and a pattern of the words that stand in them for none."""
-    group: Pattern | None = None
-    """What a product's variants share."""
     fallback_id: tuple[Pattern, ...] = ()
     """Together they tell apart products that have no SKU."""
     sold_as: tuple[Pattern, ...] = ()
@@ -51,8 +49,8 @@ class Layout:
     untracked: Pattern | None = None
     """A product's stock count means nothing where this is blank."""
 
-    def columns(self, role: Role, present: Collection[str], otherwise: Meaning) -> list[str]:
-        return (Meaning(self.roles[role]) if role in self.roles else otherwise).among(present)
+    def meaning(self, role: Role, otherwise: Meaning) -> Meaning:
+        return Meaning(self.roles[role]) if role in self.roles else otherwise
 
 
 _OPTIONS = r"option_\d_value"
@@ -140,9 +138,8 @@ LAYOUTS = (
         "Square",
         "products",
         ("token|reference_handle", "item_name", "variation_name", "price"),
-        roles={"on_hand": "current_quantity.*"},
+        roles={"group": "item_name", "on_hand": "current_quantity.*"},
         no_amount={"price": "variable"},
-        group="item_name",
         fallback_id=("item_name", "variation_name"),
         sold_as=("item_name", "variation_name"),
     ),
@@ -190,7 +187,7 @@ LAYOUTS = (
         "products",
         ("item_number", "title", "available_quantity", "(start|current)_price"),
         Family("title|e_bay_category.*|condition|(start|current)_price", ("item_number",)),
-        group="item_number",
+        roles={"group": "item_number"},
         fallback_id=("item_number", "variation_details"),
         sold_as=("title",),
     ),
@@ -229,6 +226,10 @@ LAYOUTS = (
     ),
 )
 
+NO_VARIANT = "Default Title"
+"""Shopify's option for a product that has none."""
+STATUS_PREFIXES = ("wc-",)
+"""What WooCommerce's database puts before a status."""
 VOID_CODES = {"current_state": ("6", "8")}
 """Orders whose status is a number, and those that do not count: in PrestaShop, cancelled and payment error."""
 

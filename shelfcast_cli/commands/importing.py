@@ -98,7 +98,7 @@ def _short_names(path: Path, columns: Sequence[str]) -> dict[str, str]:
 def _stamp(path: Path, columns: Sequence[str]) -> dict[str, date]:
     """A shop system's export does not say when its stock was counted, and a table cannot show its own age."""
     layout = layout_of(columns)
-    if layout and layout.holds != "sales" and layout.columns("on_hand", columns, meanings.ON_HAND):
+    if layout and layout.holds != "sales" and layout.meaning("on_hand", meanings.ON_HAND).find(columns):
         return {} if EXPORTED_ON in columns else {EXPORTED_ON: date.fromtimestamp(path.stat().st_mtime)}
     return {}
 

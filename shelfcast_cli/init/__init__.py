@@ -5,26 +5,26 @@ import os
 import textwrap
 import tomllib
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import tomlkit
 import typer
 from sqlalchemy import URL
 
-from shelfcast.data.dataset import FEWEST_LABELS, read_dataset
 from shelfcast.database import connect
 from shelfcast.database.connections import parse_url
 from shelfcast.errors import InputError
-from shelfcast.settings import Settings, read_settings
+from shelfcast.settings import read_settings
 from shelfcast_cli.init.models import model_sections
 from shelfcast_cli.init.movements import movement_sections
+from shelfcast_cli.init.plans import plan_sections
 from shelfcast_cli.init.sections import Section
 from shelfcast_cli.init.shop import find_shop
+from shelfcast_cli.init.shortcomings import nothing_found, unused_sales
 from shelfcast_cli.init.survey import survey
-from shelfcast_trainer.features.kinds import choose_inputs
+from shelfcast_cli.init.tidying import tidied
+from shelfcast_cli.init.trial import tried_out
 
 COMMENT_WIDTH = 100
 # Drivers have many names for a secret, so only options that are known to hold none reach the file.
@@ -34,11 +34,8 @@ HARMLESS_OPTIONS = {
     *("ssl_verify_identity", "channel_binding", "target_session_attrs", "application_name", "options"),
     *("charset", "client_encoding", "connect_timeout", "timeout", "mode", "uri", "immutable"),
 }
-REPORT = """
-# The report guesses which columns hold a product's name, category, price and cost.
-[report]
-# currency = "USD"
-"""
+CURRENCY = '# currency = "USD"\n'
+"""It closes [report], which comes last."""
 
 log = logging.getLogger(__name__)
 
@@ -53,21 +50,18 @@ def write_settings(config: Path, database: str | None, overwrite: bool) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     full_url = url.render_as_string(hide_password=False)
 
-    tables = survey(connect(full_url, folder))
+    tables = tidied(survey(connect(full_url, folder)))
     shop = find_shop(tables)
-    sections = [*model_sections(shop), *movement_sections(shop)]
-    if not sections:
-        names = textwrap.shorten(", ".join(str(table.name) for table in tables), 200, placeholder=" ...")
-        raise InputError(
-            f"No table has an id with a price, units sold or ratings (found: {names}). Write the settings by hand."
-            if tables
-            else "The database has no tables. Load some with `shelfcast import`."
-        )
-    sections = _tried_out(sections, full_url, folder)
+    if not (models := model_sections(shop)):
+        raise InputError(nothing_found(tables))
+    *models, report = models
+    sections = tried_out([*models, *movement_sections(shop), *plan_sections(tables, shop), report], full_url, folder)
+    for problem in unused_sales(tables, shop):
+        log.warning("%s", problem)
 
     harmless = {option: value for option, value in url.query.items() if option in HARMLESS_OPTIONS}
     public_url = URL.create(url.drivername, url.username, None, url.host, url.port, url.database, harmless)
-    config.write_text(_heading(public_url, public_url != url) + "".join(map(_written, sections)) + REPORT, "utf-8")
+    config.write_text(_heading(public_url, public_url != url) + "".join(map(_written, sections)) + CURRENCY, "utf-8")
     override = os.environ.get("SHELFCAST_DATABASE")
     _tell(config, sections, needs_secret=public_url != url and not override)
     if override and database and override != database:
@@ -88,52 +82,6 @@ def _from_folder(url: URL, folder: Path) -> URL:
     return url.set(database=Path(os.path.relpath(path, folder)).as_posix())
 
 
-def _tried_out(sections: list[Section], url: str, folder: Path) -> list[Section]:
-    """Read each model's rows as `run` will. What would stop it is switched off, with the reason."""
-    tried = {section.title: section for section in sections}
-    for title in [title for title in tried if title.startswith("models.")]:
-        while not tried[title].fault:
-            try:
-                found = _try_model(_settings(list(tried.values()), title, url, folder), title.removeprefix("models."))
-            except InputError as error:
-                place, _, problem = str(error).partition(": ")
-                culprit = place if place in ("receipts", "stock") and not tried[place].fault else title
-                tried[culprit] = replace(tried[culprit], fault=problem if place == culprit else str(error))
-            else:
-                tried[title] = replace(tried[title], about=f"{tried[title].about} {found}")
-                break
-    models = [section for title, section in tried.items() if title.startswith("models.")]
-    if all(model.fault for model in models):  # then none stands in another's way, and `dataset` can show its rows
-        for model in models:
-            tried[model.title] = replace(
-                model, about=f"{model.about} It cannot be trained yet: {model.fault}", fault=None
-            )
-    return list(tried.values())
-
-
-def _settings(sections: list[Section], model: str, url: str, folder: Path) -> Settings:
-    given = {section.title: _given(section) for section in sections if not section.fault}
-    movements = {title: fields for title, fields in given.items() if not title.startswith("models.")}
-    models = {model.removeprefix("models."): given[model]}
-    return Settings.model_validate({"folder": folder, "database": url, "models": models, **movements})
-
-
-def _try_model(settings: Settings, name: str) -> str:
-    dataset = read_dataset(settings, name)
-    if len(dataset.rows) < FEWEST_LABELS:
-        dropped = "; ".join(f"{reason}: {count:,}" for reason, count in dataset.dropped.items())
-        problem = f"only {len(dataset.rows)} rows have a label{f' ({dropped})' * bool(dropped)}"
-        raise InputError(f"models.{name}: {problem}, and training needs {FEWEST_LABELS}.")
-    if np.ptp(dataset.target) == 0:
-        raise InputError(f"models.{name}: the target is the same in every row.")
-    choose_inputs(dataset, {})
-    return f"{len(dataset.rows):,} rows have a label."
-
-
-def _given(section: Section) -> dict[str, Any]:
-    return {name: value for name, value in section.settings.items() if value}
-
-
 def _heading(url: URL, has_secret: bool) -> str:
     secret = "# Whatever may be a password is left out. Set SHELFCAST_DATABASE to the whole URL.\n"
     return (
@@ -145,7 +93,7 @@ def _heading(url: URL, has_secret: bool) -> str:
 
 def _written(section: Section) -> str:
     lines = [f"[{section.title}]"]
-    for name, value in _given(section).items():
+    for name, value in section.given.items():
         line = f"{name} = {_toml(value, multiline=name == 'query')}"
         lines += (f"{line:<30}  # {section.comments[name]}" if name in section.comments else line).split("\n")
     about = section.about + f" Switched off: {section.fault}" * bool(section.fault)

@@ -1,10 +1,17 @@
 """Which table is the catalog, and which hold its sales, returns, deliveries, stock and reviews."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from shelfcast_cli.init import vocabulary as called
-from shelfcast_cli.init.survey import Link, Table, link, product_link
+from shelfcast.columns import meanings
+from shelfcast.columns.meanings import Meaning
+from shelfcast_cli.init import table_names as called
+from shelfcast_cli.init.links import link, product_link
+from shelfcast_cli.init.survey import Link, Table
+
+SALE_TIMES = meanings.SOLD_AT | meanings.CREATED_AT | meanings.ANY_TIME
+DELIVERY_TIMES = meanings.DELIVERED_AT | meanings.ANY_TIME
+COUNT_TIMES = meanings.COUNTED_AT | meanings.ANY_TIME | meanings.UPDATED
 
 
 @dataclass(frozen=True)
@@ -20,14 +27,18 @@ class Lines:
     """The order or delivery that a line belongs to."""
     dated_by_header: bool = False
 
+    @property
+    def dated(self) -> Table:
+        return self.header.parent if self.header and self.dated_by_header else self.table
+
 
 @dataclass(frozen=True)
 class Shop:
     catalog: Table | None = None
-    """Without a table of products, this is the sales table itself."""
     parent: Link | None = None
     """Where the catalog lists variants: their products."""
     sales: Lines | None = None
+    """Where no catalog lists their products, they link to themselves."""
     returns: Lines | None = None
     """Its `product` may link to the line that was sold."""
     receipts: Lines | None = None
@@ -39,51 +50,70 @@ def find_shop(tables: list[Table]) -> Shop:
     catalogs = _catalogs(tables)
     sold = ((catalog, _sales(tables, catalog)) for catalog in catalogs)
     catalog, sales = next((pair for pair in sold if pair[1]), (next(iter(catalogs), None), None))
-    if catalog is None and (sales := _sales(tables, None)):
-        catalog = sales.table
-    reviews = _reviews([table for table in tables if table is not catalog])
-    if catalog is None:
-        return Shop(reviews=reviews)
-    parent = _parent(catalog, catalogs)
+    others = [table for table in tables if table is not catalog]
+    sales = sales or _sales(others, None)
+    others = [table for table in others if not sales or table is not sales.table]
+    parent = _parent(catalog, catalogs) if catalog else None
     if sales is None:
-        return Shop(catalog, parent, reviews=reviews)
+        return Shop(catalog, parent, reviews=_reviews(others))
 
-    def lines(pattern: str, units: Sequence[str], times: Sequence[str]) -> Iterator[Lines]:
-        for table in tables:
-            if table not in (catalog, sales.table) and table.is_named(pattern) and (quantity := table.number(units)):
-                line_sold = link(table, sales.table) if pattern == called.RETURNS else None
-                if product := line_sold or _product(table, catalog, sales):
-                    yield _lines(tables, table, product, quantity, times)
+    def lines(name: Meaning, units: Meaning, times: Meaning) -> Iterator[Lines]:
+        for table in others:
+            is_counts = name is called.STOCK and table.holds == "stock"
+            if (table.rank(name) or is_counts) and (quantity := table.number(table.role("on_hand", units))):
+                line_sold = link(table, sales.table) if name is called.RETURNS else None
+                if product := line_sold or product_of(table, sales):
+                    yield _lines([] if name is called.STOCK else tables, table, product, quantity, times)
 
-    receipts = lines(called.RECEIPTS, called.RECEIVED, called.DELIVERED)
+    receipts = lines(called.RECEIPTS, meanings.RECEIVED, DELIVERY_TIMES)
     return Shop(
         catalog,
         parent,
         sales,
-        returns=next((each for each in lines(called.RETURNS, called.UNITS, [called.ANY_TIME]) if each.time), None),
+        returns=next((each for each in lines(called.RETURNS, meanings.UNITS, meanings.ANY_TIME) if each.time), None),
         receipts=next((each for each in receipts if each.time and not _is_to_customers(each, sales)), None),
-        stock=next(lines(called.STOCK, (called.ON_HAND, "available", *called.UNITS), called.COUNTED), None),
-        reviews=reviews,
+        stock=next(lines(called.STOCK, meanings.COUNT, COUNT_TIMES), None),
+        reviews=_reviews(others),
     )
+
+
+def product_of(table: Table, sales: Lines) -> Link | None:
+    """How a table refers to the products that are sold."""
+    if sales.product.parent is not sales.table:
+        return product_link(table, sales.product.parent)
+    sold = sales.table.codes(sales.product.key)
+    code = next((code for code in table.product_codes if table.codes(code) & sold), None)
+    return Link(code, sales.table, sales.product.key) if code else None
+
+
+def may_be_sales(table: Table) -> bool:
+    if table.layout or table.rank(called.RETURNS | called.FROM_SUPPLIERS | called.STOCK | called.NO_TRADE):
+        return table.holds == "sales"
+    priced = not table.rank(called.RECEIPTS) and table.named(meanings.ANY_PRICE | meanings.LINE_TOTAL)
+    return bool(table.rank(called.SALES) or ((priced or table.named(meanings.CUSTOMER)) and table.units()))
 
 
 def _catalogs(tables: list[Table]) -> list[Table]:
     """The tables that may be the catalog, the likeliest first."""
-    trade = "|".join((*called.SALES, called.RETURNS, called.RECEIPTS, called.REVIEWS, called.NO_TRADE))
+    trade = called.SALES | called.RETURNS | called.RECEIPTS | called.REVIEWS | called.NO_TRADE
 
     def may_be(table: Table) -> bool:
-        if table.is_named(trade) and (not table.is_named(called.CATALOG[0]) or table.number(called.UNITS)):
+        if table.layout:
+            return table.holds == "products" and table.product_key is not None
+        if table.rank(trade | called.PLANS) and (not table.rank(called.PRODUCTS) or table.units()):
+            return bool(
+                table.rank(called.PLANS) and not table.time(meanings.PLANNED_FOR) and table.price() and table.key
+            )
+        if table.units() and table.time(meanings.SOLD_AT):
             return False
-        if table.number(called.UNITS) and table.time(called.SOLD[:1]):
-            return False
-        has_target = table.number(called.PRICE) or table.number(called.UNITS_SOLD)
-        return bool((table.rank(called.CATALOG) or has_target) and table.key)
+        has_target = table.price() or table.number(meanings.UNITS_SOLD)
+        return bool((table.rank(called.CATALOG) or has_target) and table.product_key)
 
     found = [table for table in tables if may_be(table)]
-    named = [table for table in found if table.rank(called.CATALOG)]
+    named = [table for table in found if table.layout or table.rank(called.CATALOG)]
 
     def likelihood(table: Table) -> tuple[bool, bool, bool, int, int]:
-        priced = table.number(called.PRICE) is not None
+        priced = table.price() is not None
         lists_variants = priced and _parent(table, named) is not None
         return table in named, not table.is_view, lists_variants, table.rank(called.CATALOG) + priced, len(table.sample)
 
@@ -91,55 +121,36 @@ def _catalogs(tables: list[Table]) -> list[Table]:
 
 
 def _parent(variants: Table, catalogs: list[Table]) -> Link | None:
-    links = (link(variants, other) for other in catalogs if other.rank(called.CATALOG))
+    links = (link(variants, other) for other in catalogs if other.rank(called.CATALOG) and not variants.layout)
     return next((found for found in links if found and found.column != variants.key), None)
 
 
 def _sales(tables: list[Table], catalog: Table | None) -> Lines | None:
-    other_trade = "|".join((called.RETURNS, called.FROM_SUPPLIERS, called.STOCK, called.NO_TRADE))
+    def unlikelihood(table: Table) -> tuple[bool, bool, bool, int]:
+        return not table.units(), table.is_view, not table.layout, -table.rank(called.SALES)
 
-    def may_be(table: Table) -> bool:
-        if table is catalog or table.is_named(other_trade):
-            return False
-        priced = not table.is_named(called.RECEIPTS) and table.named(called.ANY_PRICE)
-        return bool(
-            table.rank(called.SALES) or ((priced or table.named(called.CUSTOMER)) and table.number(called.UNITS))
-        )
-
-    def unlikelihood(table: Table) -> tuple[bool, bool, int]:
-        return not table.number(called.UNITS), table.is_view, -table.rank(called.SALES)
-
-    for table in sorted(filter(may_be, tables), key=unlikelihood):
-        code = table.find([called.PRODUCT_CODE])
+    for table in sorted((table for table in tables if table is not catalog and may_be_sales(table)), key=unlikelihood):
+        code = next(iter(table.product_codes), table.title() if table.units() else None)
         product = product_link(table, catalog) if catalog else Link(code, table, code) if code else None
-        if product and (sales := _lines(tables, table, product, table.number(called.UNITS), called.SOLD)).time:
+        if product and (sales := _lines(tables, table, product, table.units(), table.role("time", SALE_TIMES))).time:
             return sales
     return None
 
 
-def _product(table: Table, catalog: Table, sales: Lines) -> Link | None:
-    if catalog is not sales.table:
-        return product_link(table, catalog)
-    code = table.find([called.PRODUCT_CODE])
-    return Link(code, catalog, sales.product.key) if code else None
+def _lines(tables: list[Table], table: Table, product: Link, quantity: str | None, times: Meaning) -> Lines:
+    header = _header(tables, table, product, times)
+    own, headers = table.time(times), header.parent.time(times) if header else None
+    if headers and times.rank(headers) > (times.rank(own) if own else 0):
+        return Lines(table, product, quantity, headers, header, dated_by_header=True)
+    return Lines(table, product, quantity, own, header)
 
 
-def _lines(tables: list[Table], table: Table, product: Link, quantity: str | None, times: Sequence[str]) -> Lines:
-    header = None if times == called.COUNTED else _header(tables, table, product, times)
-    for pattern in times:
-        if time := table.time([pattern]):
-            return Lines(table, product, quantity, time, header)
-        if header and (time := header.parent.time([pattern])):
-            return Lines(table, product, quantity, time, header, dated_by_header=True)
-    return Lines(table, product, quantity, None)
-
-
-def _header(tables: list[Table], lines: Table, product: Link, times: Sequence[str]) -> Link | None:
+def _header(tables: list[Table], lines: Table, product: Link, times: Meaning) -> Link | None:
     """The dated document, such as an order, that the lines belong to. Never the customer, whose row has dates too."""
-    documents = "|".join((*called.SALES, called.RETURNS, called.RECEIPTS))
+    documents = called.SALES | called.RETURNS | called.RECEIPTS
     for table in tables:
-        if table is not product.parent and table.is_named(documents) and not table.named(called.PRODUCT_CODE):
-            same_trade = table.is_named(called.RETURNS) == lines.is_named(called.RETURNS)
+        if table is not product.parent and table.rank(documents) and not table.named(meanings.NAMES_A_PRODUCT):
+            same_trade = table.rank(called.RETURNS) == lines.rank(called.RETURNS)
             if same_trade and (found := link(lines, table)) and table.time(times):
                 return found
     return None
@@ -149,12 +160,11 @@ def _is_to_customers(lines: Lines, sales: Lines) -> bool:
     """Till receipts and home deliveries are no goods coming in."""
     tables = [lines.table, *([lines.header.parent] if lines.header else [])]
     orders = sales.header.parent if sales.header else None
-    return any(table.named(called.CUSTOMER) or table is orders for table in tables)
+    return any(table.named(meanings.CUSTOMER) or table is orders for table in tables)
 
 
 def _reviews(tables: list[Table]) -> Table | None:
-    for table in sorted(tables, key=lambda table: not table.is_named(called.REVIEWS)):
-        looks_like_reviews = table.is_named(called.REVIEWS) or table.named(called.REVIEW_TEXT)
-        if looks_like_reviews and table.stars():
+    for table in sorted(tables, key=lambda table: not table.rank(called.REVIEWS)):
+        if (table.rank(called.REVIEWS) or table.named(meanings.REVIEW_TEXT)) and table.stars():
             return table
     return None

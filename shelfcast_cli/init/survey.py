@@ -1,22 +1,24 @@
-"""A first look at a database: its tables, a sample of each, and how they link."""
+"""A first look at a database: its tables, and a sample of each."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from sqlalchemy import Engine, FromClause, Select, func, inspect, select
 
-from shelfcast.columns import values
-from shelfcast.columns.names import is_named, words_of
+from shelfcast.columns import meanings, values
+from shelfcast.columns.meanings import Meaning
+from shelfcast.columns.names import words_of
+from shelfcast.data.catalog import as_text
 from shelfcast.database import explained, read_frame, selectable
 from shelfcast.database.table_names import TableName, all_tables
 from shelfcast.errors import InputError
+from shelfcast.files.platforms import Layout, Role, layout_of
 from shelfcast.settings import Source
-from shelfcast_cli.init import vocabulary as called
 
 SAMPLE_ROWS = 1_000
 MOST_KEYS = 1_000_000
@@ -33,10 +35,35 @@ class Table:
     foreign_keys: dict[str, tuple[str, str]]
     """By column: the table and the column that it refers to."""
     rows: FromClause
+    query: str | None = None
+    """What stands in for the stored table, where that cannot be used as it is."""
+    made_code: str | None = None
+    """The column in which that query gives each product a code."""
+    _distinct: dict[str, set[str]] = field(default_factory=dict, init=False)
+
+    def through(self, query: str, made_code: str | None = None) -> Table:
+        rows = selectable(self.engine, Source(query=query), f'Table "{self.name}"')
+        return replace(self, rows=rows, query=query, made_code=made_code)
+
+    @property
+    def source(self) -> dict[str, str]:
+        return {"query": self.query} if self.query else {"table": str(self.name)}
+
+    @property
+    def origin(self) -> str:
+        return f'"{self.name}"' + (f" (an export of {self.layout.platform})" if self.layout else "")
 
     @property
     def columns(self) -> list[str]:
         return list(self.rows.c.keys())
+
+    @cached_property
+    def layout(self) -> Layout | None:
+        return layout_of(self.columns)
+
+    @property
+    def holds(self) -> str | None:
+        return self.layout.holds if self.layout else None
 
     @cached_property
     def sample(self) -> pd.DataFrame:
@@ -49,8 +76,23 @@ class Table:
         """The column that tells rows apart."""
         if len(self.primary_key) == 1:
             return self.primary_key[0]
-        own_names = (f"{self.noun}_?(id|code|key|no|number)", *called.OWN_ID)
-        return self.find(own_names, self.is_unique)
+        return self.find(Meaning(f"{self.noun}_?(id|code|key|no|number)") | meanings.OWN_ID, self.is_unique)
+
+    @cached_property
+    def product_key(self) -> str | None:
+        """The key of a catalog. People know a product by its SKU, and in the end by its name."""
+        sku = self.find(
+            self.role("code", meanings.SKU), lambda code: self.is_unique(code) and not self.has_blanks(code)
+        )
+        if sku and not self.primary_key:
+            return self.made_code or sku
+        return self.made_code or self.key or self.find(meanings.NAME, self.is_unique)
+
+    @property
+    def product_codes(self) -> list[str]:
+        """The columns that may say which product a row is about, the likeliest first."""
+        codes = [self.made_code] if self.made_code else self.named(self.role("code", meanings.PRODUCT_CODE))
+        return sorted(filter(self.share_filled, codes), key=lambda code: self.share_filled(code) < 1 / 2)
 
     @property
     def noun(self) -> str:
@@ -58,53 +100,90 @@ class Table:
         last = (words_of(self.name.name) or ("",))[-1]
         return re.sub("ies$", "y", last).removesuffix("s")
 
-    def rank(self, patterns: Sequence[str]) -> int:
+    def rank(self, meaning: Meaning) -> int:
         """How well the table's name fits: 0 for not at all."""
-        return next((len(patterns) - place for place, each in enumerate(patterns) if self.is_named(each)), 0)
+        return meaning.rank(self.name.name)
 
-    def is_named(self, pattern: str) -> bool:
-        return is_named(self.name.name, pattern)
+    def role(self, role: Role, otherwise: Meaning) -> Meaning:
+        """The names that a kind of column has here."""
+        return self.layout.meaning(role, otherwise) if self.layout else otherwise
 
-    def named(self, pattern: str) -> list[str]:
-        return [column for column in self.columns if is_named(column, pattern)]
+    def named(self, meaning: Meaning) -> list[str]:
+        return meaning.among(self.columns)
 
-    def find(self, patterns: Iterable[str], test: Callable[[str], bool] = bool) -> str | None:
-        return next((column for pattern in patterns for column in self.named(pattern) if test(column)), None)
+    def find(self, meaning: Meaning, test: Callable[[str], bool] = bool) -> str | None:
+        return meaning.find(self.columns, test)
 
-    def number(self, patterns: Iterable[str]) -> str | None:
-        return self.find(patterns, lambda column: len(_readable(values.numbers, self.sample[column])) > 0)
+    def number(self, meaning: Meaning) -> str | None:
+        return self.find(meaning, lambda column: len(self.numbers(column)) > 0)
 
-    def time(self, patterns: Iterable[str]) -> str | None:
-        return self.find(patterns, self.is_time)
+    def time(self, meaning: Meaning) -> str | None:
+        return self.find(meaning, self.is_time)
+
+    def price(self) -> str | None:
+        return self.find(self.role("price", meanings.PRICE), lambda column: bool(self.numbers(column).any()))
+
+    def units(self) -> str | None:
+        return self.number(self.role("units", meanings.UNITS))
+
+    def title(self) -> str | None:
+        return self.find(self.role("name", meanings.NAME), lambda column: self.share_filled(column) > 0)
 
     def stars(self) -> str | None:
         def holds_stars(column: str) -> bool:
-            given = _readable(values.numbers, self.sample[column])
+            given = self.numbers(column)
             return len(given) > 0 and bool(np.isin(given, np.arange(0, 10.5, 0.5)).all())
 
-        return self.find(called.STARS, holds_stars)
+        return self.find(meanings.STARS, holds_stars)
 
-    def is_unique(self, *columns: str) -> bool:
+    def numbers(self, column: str) -> np.ndarray:
+        return _readable(values.numbers, self.sample[column])
+
+    def share_filled(self, column: str) -> float:
+        return (as_text(self.sample[column]) != "").sum() / max(len(self.sample), 1)
+
+    def is_unique(self, column: str) -> bool:
         """A few repeats or gaps are a flaw in a key, not a sign that it is none."""
-        filled = self.sample[list(columns)].dropna()
+        filled = self.sample[column].dropna()
         return len(filled) > len(self.sample) / 2 and len(filled.drop_duplicates()) >= 0.9 * len(filled)
 
+    def is_time(self, column: str) -> bool:
+        may_be = self.sample[column].dtype.kind == "M" or not len(self.numbers(column)) or meanings.DATE.fits(column)
+        return may_be and len(_readable(values.days, self.sample[column])) > 0
+
+    # What follows asks the whole table, whose first rows may all be of one day or one store.
+
     def has_repeats(self, *columns: str) -> bool:
-        """In the whole table: the first rows of a history may all be of one day."""
         fields = [self.rows.c[column] for column in columns]
         return len(self._ask(select(*fields).group_by(*fields).having(func.count() > 1).limit(1))) > 0
+
+    def has_blanks(self, column: str) -> bool:
+        return "" in self._values(column)
 
     def has_negatives(self, column: str) -> bool:
         lowest = self._ask(select(func.min(self.rows.c[column]).label(column)))[column]
         return bool((_readable(values.numbers, lowest) < 0).any())
 
-    def codes(self, column: str) -> set[str]:
-        return _codes(self._ask(select(self.rows.c[column]).distinct().limit(MOST_KEYS))[column])
+    def span(self, time: str) -> np.ndarray:
+        """The numbers of the first and the last day, if there are any."""
+        ends = self._ask(select(func.min(self.rows.c[time]).label("first"), func.max(self.rows.c[time]).label("last")))
+        return np.concatenate([_readable(values.days, ends[end]) for end in ends])
 
-    def is_time(self, column: str) -> bool:
-        if len(_readable(values.numbers, self.sample[column])) and self.sample[column].dtype.kind != "M":
-            return is_named(column, called.TIME_AS_NUMBER) and len(_readable(values.days, self.sample[column])) > 0
-        return len(_readable(values.days, self.sample[column])) > 0
+    def codes(self, column: str) -> set[str]:
+        return self._values(column) - {""}
+
+    def commonest(self, column: str, by: str) -> dict[str, str]:
+        """For each value of `by`, the column's commonest value."""
+        fields = [self.rows.c[by].label("code"), self.rows.c[column].label("cell")]
+        pairs = self._ask(select(*fields).group_by(*fields).order_by(func.count()).limit(MOST_KEYS)).dropna()
+        return dict(zip(as_text(pairs["code"]), as_text(pairs["cell"]), strict=True))
+
+    def _values(self, column: str) -> set[str]:
+        if column not in self._distinct:
+            self._distinct[column] = set(
+                as_text(self._ask(select(self.rows.c[column]).distinct().limit(MOST_KEYS))[column])
+            )
+        return self._distinct[column]
 
     def _ask(self, statement: Select) -> pd.DataFrame:
         with explained(f'Table "{self.name}"'):
@@ -139,56 +218,6 @@ def survey(engine: Engine) -> list[Table]:
                 }
                 tables.append(Table(engine, name, is_view, tuple(primary_key), foreign_keys, rows))
     return sorted(tables, key=lambda table: table.is_view)
-
-
-def link(child: Table, parent: Table) -> Link | None:
-    """By a declared foreign key, else by a name: `variant_id` for `product_variants.id`, or a key's own name."""
-    if child is parent or child.name.schema != parent.name.schema:
-        return _declared_link(child, parent)
-    return _declared_link(child, parent) or _named_link(child, parent)
-
-
-def product_link(child: Table, catalog: Table) -> Link | None:
-    """As `link`, or else by a column of product codes that are mostly found in the catalog."""
-    if child is catalog:
-        return None
-    if found := link(child, catalog):
-        return found
-    columns = [column for column in child.named(called.PRODUCT_CODE) if column not in child.foreign_keys]
-    for key in dict.fromkeys([*filter(None, [catalog.key]), *catalog.named(called.PRODUCT_CODE)]) if columns else ():
-        known = catalog.codes(key) if catalog.is_unique(key) else set()
-        for column in columns:
-            wanted = _codes(child.sample[column])
-            if len(wanted & known) > len(wanted) / 2:
-                return Link(column, catalog, key)
-    return None
-
-
-def _declared_link(child: Table, parent: Table) -> Link | None:
-    for column, (table, key) in child.foreign_keys.items():
-        keys = [name for name in parent.columns if name.casefold() == key.casefold()]
-        if child is not parent and table.casefold() == parent.name.name.casefold() and keys:
-            return Link(column, parent, keys[0])
-    return None
-
-
-def _named_link(child: Table, parent: Table) -> Link | None:
-    whole_name = "".join(words_of(parent.name.name)[:-1]) + parent.noun
-    last_two = "".join(words_of(parent.name.name)[-2:-1]) + parent.noun
-    squeezed = {"".join(words_of(column)): column for column in child.columns if column not in child.foreign_keys}
-    keys = dict.fromkeys([*parent.primary_key[:1], *(key for each in called.OWN_ID for key in parent.named(each))])
-    for key in keys:
-        word = "".join(words_of(key))
-        spellings = [whole_name + word, last_two + word, parent.noun + word, word + parent.noun]
-        for spelling in spellings if word == "id" else [word, *spellings]:
-            column = squeezed.get(spelling)
-            if column and parent.is_unique(key) and child.sample[column].notna().any():
-                return Link(column, parent, key)
-    return None
-
-
-def _codes(column: pd.Series) -> set[str]:
-    return set(values.texts(column).unique().to_pylist()) - {""}
 
 
 def _readable(read: Callable[[pd.Series], np.ndarray], column: pd.Series) -> np.ndarray:

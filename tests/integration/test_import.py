@@ -317,12 +317,13 @@ def test_parquet_keeps_its_own_types(load, stored, tmp_path):
         "day": [date(2024, 1, 5), None],
         "photo": [b"\xff\xd8", None],
         "details": pa.array([[("colour", "red")], None], pa.map_(pa.string(), pa.string())),
+        "units": [[1, 2], None],
         "__index_level_0__": [7, 8],
     }
     pyarrow.parquet.write_table(pa.table(columns), tmp_path / "t.parquet")
     load(None, name="t.parquet")
-    first = (2**53 + 1, "38", 12.5, "2024-01-05", b"\xff\xd8", '{"colour":"red"}')
-    assert stored() == [first, (None, "40", None, None, None, None)]
+    first = (2**53 + 1, "38", 12.5, "2024-01-05", b"\xff\xd8", '{"colour":"red"}', "1, 2")
+    assert stored() == [first, (None, "40", None, None, None, None, None)]
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet", ".jsonl"])

@@ -5,6 +5,9 @@ import pandas as pd
 import pytest
 from retail_schemas import execute, load, moments, northwind, shopify, trade, window_units
 
+from shelfcast.sales.calendar_days import day_number
+from shelfcast.sales.trade import Trade
+from shelfcast.settings import read_settings
 from shelfcast_cli.demo.shop import write_shop
 
 
@@ -76,7 +79,7 @@ def run(shelfcast, tmp_path):
 def test_run_accepts_the_settings(make, sqlite_url, init, run):
     make(sqlite_url)
     init(sqlite_url)
-    assert run() == ["price", "sell_through"]
+    assert run() == ["price", "sell_through", "weekly"]
 
 
 def test_the_demo_shop_gets_the_sources_and_targets_that_it_was_made_with(init, run, tmp_path):
@@ -89,13 +92,16 @@ def test_the_demo_shop_gets_the_sources_and_targets_that_it_was_made_with(init, 
             assert found["models"][model].get(setting) == expected.get(setting)
     assert found["models"]["sell_through"]["time"] == "launched_on"
     assert {"unit_cost", "price_with_tax"} <= set(found["models"]["price"]["ignore"])
-    assert run() == ["price", "rating", "sell_through"]
+    assert run() == ["price", "rating", "sell_through", "weekly"]
 
 
 def test_gift_shop(shared_data, sqlite_url, init):
     tables = {name: pd.read_parquet(shared_data / "gift_shop" / f"{name}.parquet") for name in ("catalog", "sales")}
     load(sqlite_url, catalog=tables["catalog"], sales=tables["sales"].iloc[::10])
     settings = init(sqlite_url)
+    excluded = settings["sales"].pop("exclude")
+    assert {"POST", "DOT", "M", "C2", "BANK CHARGES", "AMAZONFEE", "B", "D", "gift_0001_10"} <= set(excluded)
+    assert len(excluded) < 25
     assert list(settings["sales"].values()) == ["sales", "StockCode", "InvoiceDate", "Quantity", "UnitPrice"]
     assert settings["models"]["price"]["target"] == "FirstPrice"
     assert settings["models"]["sell_through"]["id"] == "StockCode"
@@ -114,7 +120,7 @@ def test_order_lines_alone_give_a_catalog(sqlite_url, init, labels):
     titles = sales["item"].map(products.set_index("code")["title"])
     cancelled = sales.assign(status="Cancelled")
     load(sqlite_url, export=pd.concat([sales.assign(status="paid"), cancelled]).sort_index().assign(title=titles))
-    assert list(init(sqlite_url)["models"]) == ["sell_through"]
+    assert list(init(sqlite_url)["models"]) == ["sell_through", "weekly"]
     assert_units(labels("item"), expected)
 
 
@@ -133,6 +139,59 @@ def test_cancelled_lines_are_left_out_however_they_are_marked(database_url, init
     load(database_url, products=products, sales=lines)
     init(database_url)
     assert_units(labels("code"), expected)
+
+
+@pytest.mark.parametrize(
+    "column, usual, later", [("status", "paid", "Cancelled"), ("is_cancelled", "N", "Y"), ("cancelled", None, "yes")]
+)
+def test_orders_that_are_first_cancelled_after_init_are_left_out(sqlite_url, init, labels, column, usual, later):
+    products, sales, expected = plain_shop()
+    load(sqlite_url, products=products, sales=sales.assign(**{column: usual}))
+    init(sqlite_url)
+    execute(sqlite_url, f"INSERT INTO sales SELECT item, sold_at, 500, price, '{later}' FROM sales")
+    assert_units(labels("code"), expected)
+
+
+def test_a_table_for_each_year_is_read_but_not_a_backup(database_url, init, labels):
+    products, sales, expected = plain_shop()
+    early = sales["sold_at"] < "2023-07-01"
+    load(database_url, products=products, sales_1=sales[early], sales_2=sales[~early], sales_backup=sales[early][:99])
+    init(database_url)
+    assert_units(labels("code"), expected)
+
+
+@pytest.mark.parametrize("column, days", [("counted_on", {100, 120}), ("updated_at", {120})])
+def test_stale_counts_keep_their_age(sqlite_url, init, tmp_path, column, days):
+    products, sales, _ = plain_shop()
+    counts = pd.DataFrame({"code": [1, 2], column: moments([100, 120]), "on_hand": 4})
+    load(sqlite_url, products=products, sales=sales, stock=counts)
+    init(sqlite_url)
+    stock = Trade(read_settings(tmp_path / "shelfcast.toml")).stock
+    assert set(stock.days) == {day_number(moment.date()) for moment in moments(days)}
+
+
+def test_stores_plans_and_terms(any_database_url, init, tmp_path):
+    products, sales, _ = plain_shop()
+    products = products.assign(Vendor="Acme", case_pack=6, units_on_order=3, MOQ=12)
+    sales = sales.assign(store=["North", "South"] * (len(sales) // 2) + ["North"] * (len(sales) % 2))
+    counts = pd.DataFrame({"code": 1, "store": ["North", "DC1"], "counted_on": moments([380] * 2), "on_hand": 4})
+    start, end = moments([2, 14])  # from a Wednesday to the second Monday after it
+    promotion = {"id": [1], "code": 1, "starts_on": start, "ends_on": end, "promo_price": 5.5, "units_sold": 70}
+    tables = {"stock": counts, "receipts": sales.drop(columns="price"), "promotions": pd.DataFrame(promotion)}
+    load(any_database_url, products=products, sales=sales, **tables)
+    settings = init(any_database_url)
+    assert [settings[section]["location"] for section in ("sales", "receipts", "stock")] == ["store"] * 3
+    terms = {"supplier": "Vendor", "pack": "case_pack", "minimum": "MOQ", "on_order": "units_on_order"}
+    assert settings["report"] == {**terms, "warehouse": "DC1"}
+    plans = Trade(read_settings(tmp_path / "shelfcast.toml")).plans
+    assert sorted(plans.monday) == [day_number(moment.date()) for moment in moments([0, 7, 14])]
+    assert (set(plans.price), plans.drivers) == ({5.5}, {})
+
+
+def test_stores_are_summed_where_stock_is_not_counted_by_them(sqlite_url, init):
+    products, sales, _ = plain_shop()
+    load(sqlite_url, products=products.assign(on_hand=7), sales=sales.assign(store=sales.index % 2))
+    assert "location" not in init(sqlite_url)["sales"]
 
 
 def test_a_line_without_a_quantity_is_one_unit(sqlite_url, init, labels):
@@ -195,7 +254,7 @@ def test_reviews_without_an_id_are_numbered(sqlite_url, init):
 
 def test_what_would_stop_a_run_is_switched_off_with_its_reason(sqlite_url, init, tmp_path):
     northwind(sqlite_url, launch_days=30)
-    assert list(init(sqlite_url)["models"]) == ["price"]
+    assert list(init(sqlite_url)["models"]) == ["price", "weekly"]
     written = (tmp_path / "shelfcast.toml").read_text()
     assert "# [models.sell_through]" in written
     assert "old stock" in written.replace("\n# ", " ")
@@ -249,7 +308,14 @@ def test_settings_are_overwritten_only_when_asked_or_when_they_name_nothing_but_
     assert "# mine" not in config.read_text()
 
 
-@pytest.mark.parametrize("tables, words", [({}, "no tables"), ({"staff": pd.DataFrame({"name": ["Ada"]})}, "staff")])
+@pytest.mark.parametrize(
+    "tables, words",
+    [
+        ({}, "no tables"),
+        ({"staff": pd.DataFrame({"name": ["Ada"]})}, '"staff" lacks, as a catalog, a price'),
+        ({"sales": pd.DataFrame({"sku": "a", "qty": 1, "date": ["soon"]})}, 'a date (column "date", row 1: "soon"'),
+    ],
+)
 def test_a_database_with_nothing_to_forecast_is_explained(sqlite_url, shelfcast, tmp_path, tables, words):
     load(sqlite_url, **tables)
     result = shelfcast("init", "--database", sqlite_url, cwd=tmp_path)

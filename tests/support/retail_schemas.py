@@ -64,7 +64,7 @@ def trade(products=60, launch_days=330):
     lines = [
         (product.product, day, int(random.integers(1, 3 + 200 // GOODS[product.kind])), product.price)
         for product in catalog.itertuples()
-        for day in [product.launch, *(product.launch + np.unique(random.integers(1, 60, 12)))]
+        for day in [product.launch, *(product.launch + np.unique([2, 5, *random.integers(1, 60, 12)]))]
     ]
     return catalog, pd.DataFrame(lines, columns=["product", "day", "units", "price"])
 
