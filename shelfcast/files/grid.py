@@ -77,7 +77,7 @@ def grid_table(path: Path, header: Header, body: Callable[[], Iterable[Block]]) 
     warn_once = cache(log.warning)
 
     def batches(wanted: Sequence[str]) -> Iterator[pd.DataFrame]:
-        held, cut_short = None, {}
+        held, cut_short = None, dict[int, str]()
 
         def whole(frame: pd.DataFrame) -> pd.DataFrame:
             if faulty := [row for row in cut_short if row in frame.index]:
