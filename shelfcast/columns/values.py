@@ -19,7 +19,10 @@ MAX_TEXT_BYTES = 1_000_000
 TEXT = pa.large_string()
 NOT_A_NUMBER = "is not a number. Correct it, or leave it empty"
 NOT_A_DATE = "is not a date. Write it like 2024-01-31, or leave it empty"
+PLACEHOLDERS = ("NULL", "NA", "N/A", "#N/A", "NaN", "NaT", "None", "\\N", "-", "0000-00-00", "0000-00-00 00:00:00")
+"""In place of a number or a date, these are missing, in any case."""
 
+_MISSING = {"", *map(str.casefold, PLACEHOLDERS)}
 _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 _UNIX_SECONDS = re.compile(r"[0-9]{9,10}(\.[0-9]+)?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -136,7 +139,7 @@ def _spelled_numbers(column: pd.Series) -> np.ndarray:
     cells = texts(column)
     with suppress(pa.ArrowInvalid):
         parsed = _blanks_as_nulls(cells).cast(pa.float64())
-        if not pc.any(pc.is_nan(parsed)).as_py():  # Arrow reads the word "nan", which is no number
+        if not pc.any(pc.is_nan(parsed)).as_py():  # Arrow also reads "-nan" and the like, which are no placeholder
             return parsed.to_numpy(zero_copy_only=False)
     return _read_distinct(column, cells, _number, NOT_A_NUMBER)
 
@@ -147,7 +150,7 @@ def _read_distinct(column: pd.Series, cells: pa.Array, read: Callable[[str], flo
     results = np.full(len(coded.dictionary), math.nan)
     for code, text in enumerate(coded.dictionary.to_pylist()):
         try:
-            if spelling := text.strip():
+            if (spelling := text.strip()).casefold() not in _MISSING:
                 results[code] = read(spelling)
         except ValueError, OverflowError:
             raise CellError(column, int(np.argmax(codes == code)), problem) from None

@@ -44,7 +44,7 @@ def read_catalog(engine: Engine, model: ModelSettings, place: str, settings: Set
         rows[launch] = as_dates(day_numbers(rows[launch], settings.timezone))
     _check_values(rows, model)
 
-    excluded = is_excluded(rows[model.id], settings) & model.labels_from_sales
+    excluded = is_excluded(rows[model.id], settings) & (model.definition.unit != "stars")  # a review's id is no code
     rows = rows[~excluded] if excluded.any() else rows
     identified = _is_filled(rows[model.id])
     rows = rows.take(_one_row_each(rows, identified, model))

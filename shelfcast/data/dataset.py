@@ -10,11 +10,13 @@ from shelfcast.columns.meanings import RETIRED_STATUS
 from shelfcast.columns.values import CellError, days, numbers
 from shelfcast.data.catalog import as_text, has_status, read_catalog
 from shelfcast.data.launch_prices import with_launch_prices
+from shelfcast.data.profile import SalesProfile
+from shelfcast.data.trade_profile import profile_trade
 from shelfcast.data.variants import find_variants
 from shelfcast.database import connect, explained
 from shelfcast.errors import InputError
 from shelfcast.sales.calendar_days import day_number
-from shelfcast.sales.labels import Labels, SalesHistory, build_labels, label_columns, sales_history
+from shelfcast.sales.labels import Labels, build_labels, label_columns
 from shelfcast.sales.notes import notes_on
 from shelfcast.sales.series import WeeklySeries
 from shelfcast.sales.status import Status, statuses
@@ -49,7 +51,7 @@ class Dataset:
     rows_read: int
     dropped: dict[str, int]
     notes: tuple[str, ...] = ()
-    sales: SalesHistory | None = None
+    sales: SalesProfile | None = None
     trading: pd.DataFrame | None = None
     """With labels from sales, aligned with `products`: each one's stage, and its sales and stock to date."""
     deleted: pd.DataFrame | None = None
@@ -137,7 +139,7 @@ def _read_dataset(settings: Settings, name: str, trade: Trade) -> Dataset:
         rows_read=catalog.rows_read,
         dropped={reason: count for reason, count in dropped.items() if count},
         notes=tuple(notes),
-        sales=sales_history(trade) if labels else None,
+        sales=profile_trade(trade, with_plans=model.definition.by_week) if labels else None,
         trading=trading,
         deleted=deleted,
         series=labels.series if labels else None,

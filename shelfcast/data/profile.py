@@ -2,6 +2,8 @@
 
 from datetime import date
 
+from pydantic import Field
+
 from shelfcast.scoring.manifest import InputKind, Record
 
 
@@ -17,6 +19,30 @@ class ColumnProfile(Record):
     """The most common ones, each shared by five rows or more."""
     shares: tuple[float, ...] = ()
     """Of the filled rows: those up to each cut or in each category, and then the rest."""
+    outlying: float | None = None
+    """Of a number: the share of unlaunched products whose value is out of all proportion to those learnt from."""
+
+
+class Tally(Record):
+    """What a source holds for each of a run of days or weeks."""
+
+    location: str
+    """Empty for the whole shop."""
+    first_day: date
+    days: int
+    """In each period."""
+    lines: tuple[int, ...]
+    units: tuple[float, ...]
+
+
+class SourceProfile(Record):
+    series: dict[str, int]
+    """By location: how many products it has."""
+    last_days: dict[str, date]
+    """By location."""
+    dates: int
+    tallies: tuple[Tally, ...]
+    """The first is the whole shop's, by week. Stock has none."""
 
 
 class SalesProfile(Record):
@@ -27,8 +53,13 @@ class SalesProfile(Record):
     """From the last sale to the night of the run."""
     days_behind: int = 0
     """From the last sale to the last stock count or delivery that has happened."""
-    pace: float | None = None
-    """The lines of the last seven days, over those of a usual week before them."""
+    is_archive: bool = False
+    is_yearly_closure: bool = False
+    """The days since the last sale had none a year ago either."""
+    sources: dict[str, SourceProfile] = Field(default={})
+    """By the name of their section in the settings."""
+    doubts: dict[str, str] = Field(default={})
+    """The signs of a bad load that the trade showed by itself. To promote the version is to accept them."""
 
 
 class Profile(Record):

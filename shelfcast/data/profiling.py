@@ -4,22 +4,20 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from statistics import median
 
 import numpy as np
 import pandas as pd
 
 from shelfcast.columns import json_keys, values
 from shelfcast.data.dataset import Dataset
-from shelfcast.data.profile import ColumnProfile, Profile, SalesProfile
+from shelfcast.data.profile import ColumnProfile, Profile
 from shelfcast.photos.decoding import photo_in
 from shelfcast.scoring.manifest import Input, InputKind
 
 FEWEST_SHARING = 5
 MOST_CATEGORIES = 20
 BATCH_ROWS = 100_000
-USUAL_WEEK_LINES = 30
-"""Below this, a quiet week says nothing about the feed."""
+OUT_OF_PROPORTION, FEWEST_OUTLYING = 30, 3
 
 Cells = Mapping[Input, pd.Series]
 """Each input's values as a model sees them: floats with NaN where missing, or text that is empty there."""
@@ -35,7 +33,7 @@ class Survey:
 def survey_rows(dataset: Dataset, inputs: Sequence[Input], today: date) -> Survey:
     cells = read_cells(dataset.rows.set_axis(dataset.ids), inputs)  # so that errors name the id
     row_hashes = hash_rows([pd.Series(dataset.target), *cells.values()])
-    return Survey(cells, row_hashes, _profile_rows(dataset, cells, row_hashes, today))
+    return Survey(cells, row_hashes, _profile_rows(dataset, cells, row_hashes))
 
 
 def read_cells(frame: pd.DataFrame, inputs: Sequence[Input]) -> Cells:
@@ -68,7 +66,7 @@ def hash_rows(columns: Sequence[pd.Series]) -> np.ndarray:
     return np.concatenate([pd.util.hash_pandas_object(batch, index=False, categorize=False) for batch in batches])
 
 
-def _profile_rows(dataset: Dataset, cells: Cells, row_hashes: np.ndarray, today: date) -> Profile:
+def _profile_rows(dataset: Dataset, cells: Cells, row_hashes: np.ndarray) -> Profile:
     _, copies = np.unique(row_hashes, return_counts=True)
     return Profile(
         rows_read=dataset.rows_read,
@@ -76,9 +74,20 @@ def _profile_rows(dataset: Dataset, cells: Cells, row_hashes: np.ndarray, today:
         rows=len(dataset.rows),
         unique=np.count_nonzero(copies == 1) / max(len(row_hashes), 1),
         target=_profile_column(dataset.settings.target or "units", "number", pd.Series(dataset.target)),
-        columns=tuple(_profile_column(each.label, each.kind, column) for each, column in cells.items()),
-        sales=_profile_sales(dataset, today),
+        columns=tuple(_profile_input(each, column, dataset) for each, column in cells.items()),
+        sales=dataset.sales,
     )
+
+
+def _profile_input(used: Input, cells: pd.Series, dataset: Dataset) -> ColumnProfile:
+    column = _profile_column(used.label, used.kind, cells)
+    if used.kind != "number" or not dataset.settings.definition.from_sales or not (cells > 0).any():
+        return column
+    waiting = dataset.products[[used.column]].set_axis(dataset.products[dataset.id].array)[dataset.unlaunched]
+    new = read_cells(waiting, [used])[used]
+    (least, middle, most), new = cells[cells > 0].quantile([0.01, 0.5, 0.99]), new[new > 0]
+    outlying = ~new.between(min(middle / OUT_OF_PROPORTION, least), max(middle * OUT_OF_PROPORTION, most))
+    return column.model_copy(update={"outlying": outlying.mean() if outlying.sum() >= FEWEST_OUTLYING else 0.0})
 
 
 def _profile_column(label: str, kind: InputKind, cells: pd.Series) -> ColumnProfile:
@@ -119,18 +128,3 @@ def bin_shares(column: ColumnProfile, filled: pd.Series) -> np.ndarray:
         return np.append(named, len(filled) - named.sum()) / len(filled)
     bins = np.searchsorted(column.deciles, _measured(filled))
     return np.bincount(bins, minlength=len(column.deciles) + 1) / len(filled)
-
-
-def _profile_sales(dataset: Dataset, today: date) -> SalesProfile | None:
-    sales = dataset.sales
-    if sales is None:
-        return None
-    usual_week = median(sales.weekly_lines[1:] or (0,))
-    return SalesProfile(
-        first_day=sales.first_day,
-        last_day=sales.last_day,
-        lines=sales.lines,
-        days_silent=(today - sales.last_day).days,
-        days_behind=((sales.last_other_day or sales.last_day) - sales.last_day).days,
-        pace=sales.weekly_lines[0] / usual_week if usual_week >= USUAL_WEEK_LINES else None,
-    )

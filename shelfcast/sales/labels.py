@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import date
 from enum import StrEnum
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 from shelfcast.columns import meanings
 from shelfcast.columns.values import days
 from shelfcast.data.catalog import Catalog, as_dates, has_status
-from shelfcast.sales.calendar_days import date_of, day_number, monday_of
+from shelfcast.sales.calendar_days import day_number, monday_of
 from shelfcast.sales.daily_totals import DailyTotals, Day
 from shelfcast.sales.gaps import SHORTEST_GAP, Gaps
 from shelfcast.sales.launches import first_days, is_old_stock, sales_dates
@@ -38,17 +37,6 @@ class Stage(StrEnum):
     IN_SEASON = "selling window not ended"
     IN_A_GAP = "a gap in the sales hides part of the window"
     ENDED = "selling window ended"
-
-
-@dataclass(frozen=True)
-class SalesHistory:
-    first_day: date
-    last_day: date
-    lines: int
-    weekly_lines: tuple[int, ...]
-    """The lines in each of the last nine whole weeks, the latest first."""
-    last_other_day: date | None
-    """The latest delivery or stock count up to today."""
 
 
 @dataclass(frozen=True)
@@ -223,20 +211,3 @@ def _deleted_launches(labels: pd.DataFrame, stage: pd.Series, unlisted: pd.Index
 def _net(units: np.ndarray) -> np.ndarray:
     """Never below 0, and rounded so that units sold by weight add up alike in any order."""
     return np.maximum(units, 0).round(6)
-
-
-def sales_history(trade: Trade) -> SalesHistory | None:
-    if trade.span is None:
-        return None
-    (first, last), lines = trade.span, trade.sales.lines_by_day
-    week_ends = range(last, first + 5, -7)[:9]
-    others = [
-        day for each in (trade.receipts, trade.stock) for day in each.lines_by_day if day <= day_number(trade.today)
-    ]
-    return SalesHistory(
-        first_day=date_of(first),
-        last_day=date_of(last),
-        lines=sum(lines.values()),
-        weekly_lines=tuple(sum(lines.get(end - back, 0) for back in range(7)) for end in week_ends),
-        last_other_day=date_of(max(others)) if others else None,
-    )

@@ -7,10 +7,10 @@ import numpy as np
 
 from shelfcast.sales.daily_totals import Day
 
-PRE_ORDER_WEEKS, TRICKLE = 12, 3
-"""Without a stated launch, how long pre-orders may precede the real one, and their most units a week."""
+PRE_ORDER_WEEKS = 12
+"""Without a stated launch, how long a trickle of pre-orders may precede the real one."""
 TAKE_OFF = 5
-"""Sales take off in a week that, like two of the next three, sells this many times the mean of the weeks before."""
+"""Sales take off when four weeks have days with a sale this many times as often as the weeks before them."""
 LONGEST_PRE_ORDER_DAYS = 182
 """A product that sold this long before its stated launch was only listed again."""
 SLOW_SELLER_WAITS = 3
@@ -41,8 +41,8 @@ def first_days(days: Iterable[Day], products: int) -> np.ndarray:
 def sales_dates(sales: Iterable[Day], products: int) -> SalesDates:
     first_line, first_sale, last_sale = np.full((3, products), np.nan)
     days_with_sales = np.zeros(products)
-    by_week = np.zeros((products, PRE_ORDER_WEEKS + 4), np.float32)
-    first_of_week = np.full(by_week.shape, np.nan, np.float32)
+    days_by_week = np.zeros((products, PRE_ORDER_WEEKS + 4), np.int8)
+    first_of_week = np.full(days_by_week.shape, np.nan, np.float32)
     for whole in sales:
         np.fmin.at(first_line, whole.series, whole.number)
         day = whole.take(whole.gross > 0)
@@ -50,21 +50,20 @@ def sales_dates(sales: Iterable[Day], products: int) -> SalesDates:
         last_sale[day.series] = day.number
         days_with_sales[day.series] += 1
         week = ((day.number - first_sale[day.series]) // 7).astype(int)
-        early = week < by_week.shape[1]
-        np.add.at(by_week, (day.series[early], week[early]), day.gross[early])
+        early = week < days_by_week.shape[1]
+        days_by_week[day.series[early], week[early]] += 1
         np.fmin.at(first_of_week, (day.series[early], week[early]), day.number)
-    take_off = first_of_week[np.arange(products), _take_off_week(by_week)].astype(float)
+    take_off = first_of_week[np.arange(products), _take_off_week(days_by_week)].astype(float)
     usual_wait = (last_sale - first_sale) / np.where(days_with_sales > 1, days_with_sales - 1, np.nan)
     return SalesDates(first_line, first_sale, take_off, last_sale, usual_wait)
 
 
-def _take_off_week(by_week: np.ndarray) -> np.ndarray:
-    """Counted from the first sale, and 0 where no trickle came first."""
-    found = np.zeros(len(by_week), int)
+def _take_off_week(days_by_week: np.ndarray) -> np.ndarray:
+    """Counted from the first sale, and 0 where no trickle came first. One more day before it allows for chance."""
+    found = np.zeros(len(days_by_week), int)
     for week in range(PRE_ORDER_WEEKS, 1, -1):
-        before = by_week[:, :week].sum(axis=1)
-        busy = by_week[:, week : week + 4] * week > np.maximum(TAKE_OFF * before, week)[:, None]
-        found[(before <= TRICKLE * week) & busy[:, 0] & (busy.sum(axis=1) >= 3)] = week
+        before, after = days_by_week[:, :week].sum(axis=1), days_by_week[:, week : week + 4].sum(axis=1)
+        found[(days_by_week[:, week] > 1) & (after * week >= 4 * TAKE_OFF * (before + 1))] = week
     return found
 
 

@@ -62,22 +62,22 @@ first_sales AS (
     FROM numbered WHERE units IS NOT NULL GROUP BY sku
 ),
 
--- After a trickle, sales take off in a week that, like two of the next three, sells five times the trickle's mean.
+-- After a trickle of pre-orders, sales take off when four weeks have days with a sale five times as often.
 early_weeks AS (
-    SELECT sku, (numbered.number - first_sales.number) / 7 AS week, MIN(day) AS day, SUM(gross) AS gross,
-           SUM(SUM(gross)) OVER (PARTITION BY sku ORDER BY MIN(day)) - SUM(gross) AS gross_before
+    SELECT sku, (numbered.number - first_sales.number) / 7 AS week, MIN(day) AS day, COUNT(*) AS days
     FROM numbered JOIN first_sales USING (sku)
     WHERE gross > 0 AND numbered.number < first_sales.number + 112
     GROUP BY sku, (numbered.number - first_sales.number) / 7
 ),
 take_offs AS (
-    SELECT sku, COALESCE(MIN(CASE
-           WHEN week BETWEEN 2 AND 12 AND gross_before <= 3 * week AND gross > 1 AND gross * week > 5 * gross_before AND (
-               SELECT COUNT(*) FROM early_weeks AS later
-               WHERE later.sku = own.sku AND later.week - own.week BETWEEN 1 AND 3
-                 AND later.gross > 1 AND later.gross * own.week > 5 * own.gross_before
-           ) >= 2 THEN day END), MIN(day)) AS day
-    FROM early_weeks AS own GROUP BY sku
+    SELECT sku, COALESCE(MIN(CASE WHEN week BETWEEN 2 AND 12 AND days > 1
+                                       AND days_after * week >= 20 * (days_before + 1) THEN day END), MIN(day)) AS day
+    FROM (
+        SELECT early_weeks.*, SUM(days) OVER (PARTITION BY sku ORDER BY week) - days AS days_before,
+               SUM(days) OVER (PARTITION BY sku ORDER BY week RANGE BETWEEN CURRENT ROW AND 3 FOLLOWING) AS days_after
+        FROM early_weeks
+    ) AS paced
+    GROUP BY sku
 ),
 launches AS (
     SELECT products.sku, launch.day, launch.number, first_sales.number AS first_sale,

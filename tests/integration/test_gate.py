@@ -8,6 +8,9 @@ import pandas as pd
 import pytest
 from night_shop import DEMAND, PRICE, TODAY, Shop, products, sales
 
+from shelfcast.monitoring.trade_checks import check_trade
+from shelfcast.sales.trade import Trade
+from shelfcast.settings import read_settings
 from shelfcast_cli.demo.shop import write_shop
 
 CATALOG = products()
@@ -101,10 +104,10 @@ RECENT = SALES["sold_at"] > SALES["sold_at"].max() - timedelta(days=7)
 BAD_SALES = {
     "stopped": (sales(CATALOG, until=-30), "feed seems to have stopped"),
     "empty": (SALES[:0], "feed has stopped"),
-    "a trickle": (pd.concat([SALES[~RECENT], SALES[RECENT].nlargest(2, "sold_at")]), "nearly stopped"),
+    "a trickle": (pd.concat([SALES[~RECENT], SALES[RECENT].groupby("sold_at").head(1)]), "nearly stopped"),
     "loaded twice": (pd.concat([SALES, SALES]), "Sales lines seem to be loaded twice"),
     "half missing": (SALES[::2], "Sales lines are missing"),
-    "in dozens": (SALES.assign(quantity=SALES["quantity"] * 12), "12 times what it was"),
+    "in dozens": (SALES.assign(quantity=SALES["quantity"] * 12), "12 times what they were"),
 }
 
 
@@ -118,18 +121,41 @@ def test_bad_sales_are_held(shelfcast, shop, night):
     assert shop.live("demand") == champion
 
 
+def test_a_new_range_in_cents_is_held_until_it_is_accepted(shelfcast, shop):
+    is_new = CATALOG["launched_on"] > TODAY
+    result = shelfcast("train", "demand", cwd=shop.load(catalog=CATALOG.mask(is_new, in_cents(CATALOG), axis=0)).folder)
+    assert result.status == 3
+    assert '"price" is out of all proportion for' in result.out
+
+    assert shelfcast("promote", "demand", shop.versions("demand")[-1], cwd=shop.folder).status == 0
+    assert shelfcast("train", "demand", cwd=shop.folder).status == 0
+
+
+def test_orders_wait_for_a_doubt_of_the_first_night_to_be_accepted(shelfcast, tmp_path):
+    shop = Shop(tmp_path).configure(DEMAND).load(catalog=CATALOG, sales=pd.concat([SALES, SALES[RECENT]]))
+
+    def doubts():
+        return " ".join(check_trade(Trade(read_settings(tmp_path / "shelfcast.toml"))))
+
+    assert "loaded twice" in doubts()
+    assert [shelfcast("train", cwd=shop.folder).status for _ in range(2)] == [0, 3]
+    assert "loaded twice" in doubts()
+    assert shelfcast("promote", "demand", shop.versions("demand")[-1], cwd=shop.folder).status == 0
+    assert not doubts()
+
+
 def days_later(days):
     later = date.today() + timedelta(days)
     return mock.patch("shelfcast.sales.trade.date", today=lambda: later)
 
 
 def test_a_feed_that_falls_silent_is_held_though_no_table_changed(shelfcast, shop):
-    with days_later(3):
+    with days_later(11):  # as long as a closure may last
         assert shelfcast("train", "demand", cwd=shop.folder).status == 0
-    with days_later(10):
+    with days_later(17):
         result = shelfcast("train", "demand", cwd=shop.folder)
     assert result.status == 3
-    assert "11 days ago" in result.out
+    assert "18 days ago" in result.out
 
     assert shelfcast("promote", "demand", shop.versions("demand")[-1], cwd=shop.folder).status == 0
     with days_later(40):
@@ -153,6 +179,8 @@ HONEST_CATALOGS = {
     "a new category": plus(products(120, seed=1).assign(department="Coats", price=lambda rows: rows["price"] + 150)),
     "inflation": CATALOG.assign(price=CATALOG["price"] * 1.05),
     "a sale": CATALOG.assign(price=CATALOG["price"].mask(CATALOG["department"] == "Tops", CATALOG["price"] / 2)),
+    "a clearance": CATALOG.assign(price=CATALOG["price"].mask(CATALOG.index % 5 == 0, CATALOG["price"] / 4)),
+    "half off everything": CATALOG.assign(price=CATALOG["price"] / 2),
     "a new column": CATALOG.assign(colour=np.resize(["red", "blue", "green"], len(CATALOG))),
     "old products retired": CATALOG[60:],
 }

@@ -68,7 +68,7 @@ KINDS = {
         "dept_desc": each("Ladies knitwear and jersey {}", 15),
         "fit": ["8", "10", "XL"] * 200,
         "on offer": ["yes", None] * 300,
-        "one stray": ["n/a", *each("{}", 30)[1:]],
+        "one stray": ["heavy", *each("{}", 30)[1:]],
     },
     "text": {
         "title": each("Shirt {}", 100),

@@ -9,10 +9,13 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from shelfcast.columns import meanings
 from shelfcast.columns.values import CellError
 from shelfcast.data.dataset import Dataset
-from shelfcast.data.profile import ColumnProfile, Profile, SalesProfile
+from shelfcast.data.profile import ColumnProfile, Profile
 from shelfcast.data.profiling import read_cells, survey_rows
+from shelfcast.monitoring.clearance import is_clearance
+from shelfcast.monitoring.trade_checks import accepted_trade, trade_faults
 from shelfcast.scoring.manifest import Input
 from shelfcast.settings import ModelSettings, Sales
 from shelfcast_trainer.leakage.suspects import spellings
@@ -29,13 +32,13 @@ LABELS_IN_ORDER = 0.5
 FEWEST_SHARED = 20
 PRICE_LEAP = 30
 FEWEST_LEAPS = 5
-TRICKLE = 0.1
-SAME_HISTORY_DAYS = 7
+OUTLYING_MONEY, OUTLYING = 0.1, 0.5
+"""The share of unlaunched products. A new kind of product may well be far heavier, but hardly thirty times dearer."""
 
 
 def find_faults(dataset: Dataset, champion: Champion, feed: Sales | None, today: date) -> list[str]:
     """Tonight's rows are read as the champion reads them, since a broken column would not be chosen again."""
-    normal = champion.card.profile
+    normal = champion.card.profile.model_copy(update={"sales": accepted_trade(champion.card)})
     wanted = [each for each in champion.card.inputs if _still_wanted(each, dataset.settings)]
     unreadable = {each: fault for each in wanted if (fault := _unreadable(dataset.rows, each))}
     tonight = survey_rows(dataset, [each for each in wanted if each not in unreadable], today).profile
@@ -63,12 +66,12 @@ def _unreadable(rows: pd.DataFrame, used: Input) -> str | None:
 
 def profile_faults(tonight: Profile, normal: Profile, feed: Sales | None) -> list[str]:
     found = [_rows_missing(tonight, normal), _rows_repeated(tonight, normal)]
-    if tonight.rows:
+    if tonight.rows and normal.rows:
         found.append(_unit_changed(tonight.target, normal.target))
         pairs = ((now, normal.column(now.label)) for now in tonight.columns)
         found += [_column_fault(now, before, tonight.rows / normal.rows) for now, before in pairs if before]
     if normal.sales and feed:
-        found.insert(0, _sales_fault(tonight, normal.sales, normal.products, feed.silent_days))
+        found[:0] = trade_faults(tonight.sales, normal.sales, feed.silent_days)
     return [fault for fault in found if fault]
 
 
@@ -101,7 +104,17 @@ def _column_fault(now: ColumnProfile, before: ColumnProfile, growth: float) -> s
         return f'"{now.label}" is empty in {1 - now.filled:.0%} of rows, and was in {1 - before.filled:.0%}.'
     if before.varies and not now.varies and before.filled >= WELL_FILLED and max(before.shares or (0,)) < 0.9:
         return f'"{now.label}" now has the same value in every row.'
-    return _unit_changed(now, before) if now.kind == "number" else None
+    return _unit_changed(now, before) or _new_range_outlying(now, before) if now.kind == "number" else None
+
+
+def _new_range_outlying(now: ColumnProfile, before: ColumnProfile) -> str | None:
+    fewest = OUTLYING_MONEY if (meanings.ANY_PRICE | meanings.ANY_COST).fits(now.label) else OUTLYING
+    if now.outlying is None or before.outlying is None or now.outlying < fewest or before.outlying > 0:
+        return None
+    return (
+        f'"{now.label}" is out of all proportion for {now.outlying:.0%} of the unlaunched products. '
+        "Has their unit changed, as when prices come in cents?"
+    )
 
 
 def _unit_changed(now: ColumnProfile, before: ColumnProfile) -> str | None:
@@ -113,37 +126,6 @@ def _unit_changed(now: ColumnProfile, before: ColumnProfile) -> str | None:
     if 1 / UNIT_CHANGE < factor < UNIT_CHANGE:
         return None
     return f'"{now.label}" is {_times(factor)} what it was. Has its unit changed, as when prices come in cents?'
-
-
-def _sales_fault(tonight: Profile, before: SalesProfile, products_before: int, silent_days: int) -> str | None:
-    if (now := tonight.sales) is None:
-        return "The sales feed has stopped: it has no lines."
-    return _feed_stopped(now, before, silent_days) or _sales_reloaded(
-        now, before, max(tonight.products / products_before, 1)
-    )
-
-
-def _sales_reloaded(now: SalesProfile, before: SalesProfile, growth: float) -> str | None:
-    """Much the same days as before should have much the same lines, but for those of added products."""
-    moved = abs(now.first_day - before.first_day) + abs(now.last_day - before.last_day)
-    if moved.days > SAME_HISTORY_DAYS or ROWS_LEFT < now.lines / before.lines < ROWS_REPEATED * growth:
-        return None
-    fault = "seem to be loaded twice" if now.lines > before.lines else "are missing"
-    return f"Sales lines {fault}: the same days have {now.lines:,}, and they had {before.lines:,}."
-
-
-def _feed_stopped(now: SalesProfile, before: SalesProfile, silent_days: int) -> str | None:
-    """A history that was already silent when the champion was accepted is an archive, not a feed."""
-    stopped = f"The sales feed seems to have stopped: its last sale is on {now.last_day}"
-    if (before.last_day - now.last_day).days > 1:
-        return f"{stopped}, and it used to reach {before.last_day}."
-    if before.days_silent <= silent_days < now.days_silent:
-        return f"{stopped}, {now.days_silent} days ago."
-    if now.last_day <= before.last_day and now.days_behind > max(before.days_behind, 0) + silent_days:
-        return f"{stopped}, while stock or deliveries go on for {now.days_behind} more days."
-    if now.pace is not None and before.pace is not None and now.pace < TRICKLE <= before.pace:
-        return f"The sales feed has nearly stopped: its last seven days have {now.pace:.0%} of a usual week's lines."
-    return None
 
 
 def _label_fault(dataset: Dataset, normal: Profile, recorded: pd.DataFrame) -> str | None:
@@ -158,11 +140,14 @@ def _label_fault(dataset: Dataset, normal: Profile, recorded: pd.DataFrame) -> s
         return _labels_rescaled(label, now, before) or _labels_shuffled(label, now, before)
     # With a time split, the holdout has only the latest rows: earlier ones are unknown to it, but not new.
     new = ~known if dataset.times is None else ~known & (dataset.times >= np.nanmin(dataset.times[known]))
+    if new_fault := _new_prices_leapt(label, dataset.target[new], float(np.median(before))):
+        return new_fault
+    if is_clearance(now, before):
+        return None
     return (
         _labels_shuffled(label, now, before)
         or _prices_leapt(label, now / before)
         or _labels_rescaled(label, now, before)
-        or _new_prices_leapt(label, dataset.target[new], float(np.median(before)))
     )
 
 
