@@ -10,6 +10,7 @@ import numpy as np
 
 from shelfcast.data.profile import SalesProfile, Tally
 from shelfcast.data.trade_profile import profile_trade
+from shelfcast.sales.calendar_days import date_of, day_number
 from shelfcast.sales.doubts import in_location
 from shelfcast.sales.trade import Trade
 from shelfcast.store.card import Card
@@ -93,7 +94,7 @@ def _source_faults(place: str, now: SalesProfile, before: SalesProfile, silent_d
     if place == "sales":
         yield from _sales_cut(now, before)
     # A shop may keep only so many days, and the last ones that a night saw may have been half loaded.
-    settled = now.first_day + timedelta(7), before.last_day
+    settled = day_number(now.first_day) + 7, day_number(before.last_day)
     growth = max(sum(source.series.values()) / max(sum(earlier.series.values()), 1), 1)
     tallies = {(tally.location, tally.days): tally for tally in source.tallies}
     yield from _total_changed(place, source.tallies[0], earlier.tallies[0], settled, growth)
@@ -121,16 +122,18 @@ def _aligned(tonight: Tally, then: Tally) -> tuple[np.ndarray, np.ndarray, np.nd
     skipped, count = (tonight.first_day - then.first_day).days // then.days, len(then.lines)
     periods = np.arange(max(skipped, 0), count)
     padded = np.pad(np.array([tonight.lines, tonight.units], float), ((0, 0), (0, count + abs(skipped))))
-    starts = np.datetime64(then.first_day) + periods * then.days
+    starts = day_number(then.first_day) + periods * then.days
     return starts, padded[:, periods - skipped], np.array([then.lines, then.units], float)[:, periods]
 
 
-def _total_changed(place: str, tonight: Tally, then: Tally, settled: tuple[date, date], growth: float) -> Iterator[str]:
+def _total_changed(place: str, tonight: Tally, then: Tally, settled: tuple[int, int], growth: float) -> Iterator[str]:
     """Over all the periods between the `settled` days. New products and locations may bring their own past."""
     starts, now, before = _aligned(tonight, then)
-    whole = (starts >= np.datetime64(settled[0])) & (starts + then.days <= np.datetime64(settled[1]))
+    whole = (starts >= settled[0]) & (starts + then.days <= settled[1])
     (lines, units), (had_lines, had_units) = now[:, whole].sum(axis=1), before[:, whole].sum(axis=1)
-    if had_lines < FEWEST_LINES or not had_units or LEFT < units / had_units < GROWN * growth:
+    # In a table that is mostly of things to come, such as open orders, rows go once their day has passed.
+    keeps_its_past = had_lines >= max(FEWEST_LINES, before[0, ~whole].sum() * (place != "sales"))
+    if not keeps_its_past or not had_units or LEFT < units / had_units < GROWN * growth:
         return
     what, counts = f"{place.capitalize()} lines", f"the same days have {lines:,.0f}, and they had {had_lines:,.0f}"
     if LEFT < lines / had_lines < GROWN:
@@ -141,22 +144,22 @@ def _total_changed(place: str, tonight: Tally, then: Tally, settled: tuple[date,
         yield f"{what} seem to be loaded twice: {counts}."
 
 
-def _periods_changed(tonight: Tally, then: Tally, settled: tuple[date, date]) -> Iterator[str]:
+def _periods_changed(tonight: Tally, then: Tally, settled: tuple[int, int]) -> Iterator[str]:
     """Days or weeks of sales that lost more than a cancelled order would take, or that doubled exactly."""
     starts, now, before = _aligned(tonight, then)
-    seen = (starts >= np.datetime64(settled[0])) & (before[0] >= max(FEWEST_LINES, np.median(then.lines or 0) / 2))
+    seen = (starts >= settled[0]) & (before[0] >= max(FEWEST_LINES, np.median(then.lines or 0) / 2))
     missing = seen & (now < before / 2).all(axis=0)
-    doubled = seen & (starts + then.days <= np.datetime64(settled[1])) & np.isclose(now[1], 2 * before[1], rtol=0.005)
+    doubled = seen & (starts + then.days <= settled[1]) & np.isclose(now[1], 2 * before[1], rtol=0.005)
     for found, fault in ((missing, "are missing"), (doubled, "seem to be loaded twice")):
         if found.sum() > 1 or before[0, found].sum() >= LARGEST_ORDER:
-            days = f"from {starts[found][0]} to {starts[found][-1] + (then.days - 1)}"
+            days = f"from {date_of(starts[found][0])} to {date_of(starts[found][-1] + then.days - 1)}"
             has, had = now[1, found].sum(), before[1, found].sum()
             yield f"Sales{in_location(then.location)} {days} {fault}: they have {has:,.0f} units, and had {had:,.0f}."
 
 
 def _future_lost(place: str, tonight: Tally, then: Tally, first_day: date) -> Iterator[str]:
     starts, _, before = _aligned(tonight, then)
-    had = before[0, starts >= np.datetime64(first_day)].sum()
+    had = before[0, starts >= day_number(first_day)].sum()
     has = sum(tonight.lines[max(-((tonight.first_day - first_day).days // tonight.days), 0) :])
     if had >= FEWEST_LINES and has < LEFT_TO_COME * had:
         yield f"{place.capitalize()} that are still to come are missing: they have {has:,} lines, and had {had:,.0f}."
@@ -187,6 +190,6 @@ def _plans_ran_out(now: SalesProfile, before: SalesProfile) -> Iterator[str]:
     """Plans that came for every week, and ahead of it, now stop short of the coming one."""
     planned, had_planned = (max(each.sources["plans"].last_days.values(), default=date.min) for each in (now, before))
     weeks = now.sources["plans"].tallies[0].lines
-    is_regular = len(weeks) >= 13 and min(weeks[-13:]) >= FEWEST_LINES
+    is_regular = len(weeks) >= 13 and min(weeks[-13:]) > max(weeks[-13:]) / 2
     if is_regular and had_planned + timedelta(6) > before.last_day and planned + timedelta(6) <= now.last_day:
         yield f"The plans feed seems to have stopped: every week has rows up to that of {planned}, and none after."

@@ -44,7 +44,7 @@ class TradingShop:
         catalog["kind"] = np.resize(["Tea", "Mugs", "Cake", "Cards"], products)
         catalog["price"] = random.lognormal(2.3, 0.4, products).round() + 0.99
 
-        mondays = dates - pd.to_timedelta(dates.weekday, "D")
+        mondays = dates - pd.to_timedelta(dates.day_of_week, "D")
         week = pd.factorize(mondays)[0]
         cut = np.where(random.random((week.max() + 1, products)) < 0.08, 0.75, 1.0)
         cut[np.ix_(np.unique(week[np.isin(night, CLEARANCE)]), range(0, products, 4))] = 0.5
@@ -53,9 +53,9 @@ class TradingShop:
         is_open = np.ones((len(night), len(STORES)), bool)
         is_open[night >= HARBOUR_CLOSES, 2] = is_open[night < AIRPORT_OPENS, 3] = False
         level = np.outer(list(STORES.values()), random.lognormal(0, 0.8, products))
-        rush = WEEKDAYS[dates.weekday] * np.where(np.isin(night, BLACK_FRIDAY), 4, 1) * ~np.isin(night, CLOSURE)
+        rush = WEEKDAYS[dates.day_of_week] * np.where(np.isin(night, BLACK_FRIDAY), 4, 1) * ~np.isin(night, CLOSURE)
         demand = random.poisson((rush[:, None] * is_open)[..., None] * level * cut[week, None] ** -1.5)
-        delivers = (dates.weekday == 1) | (night == night[0]) | (night == AIRPORT_OPENS)
+        delivers = (dates.day_of_week == 1) | (night == night[0]) | (night == AIRPORT_OPENS)
         sold, received, left = _trade(demand, np.ceil(24 * level), is_open, delivers & (rush > 0))
 
         def rows(figures, wanted):

@@ -12,7 +12,7 @@ from shelfcast import InputError
 from shelfcast.columns.json_keys import coverage, look_up
 from shelfcast.columns.values import days, numbers, texts
 
-NAN = float("nan")
+NAN = float("-nan")
 TOKYO = timezone(timedelta(hours=9))
 
 
