@@ -13,6 +13,7 @@ from sqlalchemy.dialects import mysql
 from shelfcast.columns.json_keys import json_text
 from shelfcast.columns.values import TEXT
 from shelfcast.database.connections import MYSQL
+from shelfcast.database.portable_types import IMPORTED_TEXT, TIME
 
 NULL, BOOLEAN, INTEGER, FLOAT = pa.null(), pa.bool_(), pa.int64(), pa.float64()
 DATE, TIMESTAMP, ZONED = pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC")
@@ -20,16 +21,15 @@ BYTES = pa.large_binary()
 
 PANDAS_TYPES = {BOOLEAN: pd.BooleanDtype(), INTEGER: pd.Int64Dtype(), DATE: pd.ArrowDtype(DATE)}
 
-# MySQL's plain types would cut text and photos at 64 kB, drop microseconds, and take "85123a" for "85123A".
 SQL_TYPES: dict[pa.DataType, sql.TypeEngine] = {
     BOOLEAN: sql.Boolean(),
     INTEGER: sql.BigInteger(),
     FLOAT: sql.Double(),
     DATE: sql.Date(),
-    TIMESTAMP: sql.DateTime().with_variant(mysql.DATETIME(fsp=6), *MYSQL),
-    ZONED: sql.DateTime(timezone=True).with_variant(mysql.DATETIME(fsp=6), *MYSQL),
-    BYTES: sql.LargeBinary().with_variant(mysql.LONGBLOB(), *MYSQL),
-    **dict.fromkeys((TEXT, NULL), sql.Text().with_variant(mysql.LONGTEXT(collation="utf8mb4_bin"), *MYSQL)),
+    TIMESTAMP: TIME,
+    ZONED: TIME.with_variant(sql.DateTime(timezone=True), "postgresql", "duckdb"),
+    BYTES: sql.LargeBinary().with_variant(mysql.LONGBLOB(), *MYSQL),  # a plain one ends at 64 kB
+    **dict.fromkeys((TEXT, NULL), IMPORTED_TEXT),
 }
 
 

@@ -15,9 +15,9 @@ from pyarrow import csv
 from sqlalchemy import ClauseElement, Connection, TableClause
 from sqlalchemy import types as sql
 from sqlalchemy.dialects.postgresql import MONEY
-from sqlalchemy.exc import DBAPIError
 
 from shelfcast.database.column_types import BYTES, TEXT, as_declared, from_driver
+from shelfcast.database.connections import driver_errors
 
 FINITE = "CASE WHEN isfinite({0}) THEN {0} END"
 # By the name in pg_type: the type that a column is read as, and the SQL that spells it for Arrow. All else is text.
@@ -143,16 +143,12 @@ class _CopyOut:
 
 @contextmanager
 def _cursor(connection: Connection) -> Iterator[Any]:
-    """The driver's own cursor, raising what SQLAlchemy would."""
+    """The driver's own cursor."""
     driver: Any = connection.connection.driver_connection
     if not connection.in_transaction():
         connection.begin()
-    try:
+    with driver_errors(connection):
         yield driver.cursor()
-    except driver.Error as error:
-        if driver.closed:
-            connection.invalidate()
-        raise DBAPIError(None, None, error) from None
 
 
 def _render(connection: Connection, cursor: Any, statement: ClauseElement) -> str:

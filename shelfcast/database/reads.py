@@ -1,7 +1,9 @@
 """Streamed reads that give the same frame on every database."""
 
-from collections.abc import Generator, Iterator
+import math
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -9,13 +11,15 @@ import pyarrow as pa
 from sqlalchemy import Connection, Engine
 from sqlalchemy.types import NullType
 
-from shelfcast.database import postgres
+from shelfcast.database import duckdb, postgres
 from shelfcast.database.column_types import as_declared, from_driver, to_frame, widest
-from shelfcast.database.connections import reading
+from shelfcast.database.connections import FILE_DATABASES, driver_errors, reading
 
 BATCH_ROWS = 50_000
 BATCH_BYTES = 32 << 20  # rows that hold photos fill a batch long before BATCH_ROWS
 FETCH_ROWS = 500
+
+type Fetch = Callable[[int], pa.Table | None]
 
 
 def read_batches(engine: Engine, statement: Any, rows: int = BATCH_ROWS) -> Iterator[pd.DataFrame]:
@@ -38,24 +42,32 @@ def _batches(engine: Engine, statement: Any, rows: int) -> Generator[pa.Table]:
 
 def _fetch(connection: Connection, statement: Any, rows: int) -> Iterator[pa.Table]:
     sqlite = connection.dialect.name == "sqlite"
-    with connection.execute(statement, execution_options={"stream_results": not sqlite}) as result:
+    options = {"stream_results": connection.dialect.name not in FILE_DATABASES}  # their own cursors stream
+    with connection.execute(statement, execution_options=options) as result, driver_errors(connection):
         names = list(map(str, result.keys()))
         declared = [column.type for column in getattr(statement, "selected_columns", ())] or [NullType()] * len(names)
-        # SQLite's own cursor streams. SQLAlchemy's would parse dates one by one, and fail on any other spelling.
-        cursor: Any = result.cursor if sqlite else result
+        # SQLAlchemy's cursor would parse SQLite's dates one by one, and fail on any other spelling.
+        fetch: Fetch = partial(_fetch_piece, result.cursor if sqlite else result, names)
+        if connection.dialect.name == "duckdb":
+            fetch = duckdb.fetcher(result.cursor, math.gcd(rows, FETCH_ROWS))
         started = False
-        while (pieces := _fill_batch(cursor, names, rows)) or not started:
+        while (pieces := _fill_batch(fetch, rows)) or not started:
             batch = _joined(pieces or [pa.table([pa.nulls(0)] * len(names), names)])
             arrays = [as_declared(array.combine_chunks(), kind) for array, kind in zip(batch, declared, strict=True)]
             yield pa.table(arrays, names)
             started = True
 
 
-def _fill_batch(cursor: Any, names: list[str], rows: int) -> list[pa.Table]:
+def _fetch_piece(cursor: Any, names: list[str], rows: int) -> pa.Table | None:
+    fetched = cursor.fetchmany(rows)
+    return pa.table([from_driver(cells) for cells in zip(*fetched, strict=True)], names) if fetched else None
+
+
+def _fill_batch(fetch: Fetch, rows: int) -> list[pa.Table]:
     pieces, size = [], 0
-    while rows and size < BATCH_BYTES and (fetched := cursor.fetchmany(min(rows, FETCH_ROWS))):
-        pieces.append(pa.table([from_driver(cells) for cells in zip(*fetched, strict=True)], names))
-        rows, size = rows - len(fetched), size + pieces[-1].get_total_buffer_size()
+    while rows and size < BATCH_BYTES and (piece := fetch(min(rows, FETCH_ROWS))) is not None:
+        pieces.append(piece)
+        rows, size = rows - len(piece), size + piece.get_total_buffer_size()
     return pieces
 
 

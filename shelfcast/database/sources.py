@@ -20,6 +20,9 @@ from shelfcast.settings import Source
 
 Columns = list[tuple[str, sql.TypeEngine]]
 
+ROW_NUMBER = "shelfcast_row"
+"""The hidden key of a table that was imported into a server that refuses tables without one."""
+
 COMMENT = r"--[^\n]*|/\*.*?\*/"
 QUOTED = r"""\b[eE]'(?:[^'\\]|\\.)*'|'[^']*'|"[^"]*"|`[^`]*`|\$(?P<tag>\w*)\$.*?\$(?P=tag)\$"""
 MYSQL_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|#[^\n]*"""
@@ -52,7 +55,12 @@ def require_columns(
 def table_columns(connection: Connection, name: TableName) -> Columns:
     # A type that SQLAlchemy does not know, such as a geometry, is still read as text.
     with warnings.catch_warnings(action="ignore", category=SAWarning):
-        return [(field["name"], field["type"]) for field in inspect(connection).get_columns(name.name, name.schema)]
+        fields = inspect(connection).get_columns(name.name, name.schema)
+    return [(field["name"], field["type"]) for field in fields if field["name"] != ROW_NUMBER]
+
+
+def column_names(connection: Connection, name: str) -> set[str]:
+    return {column for column, _ in table_columns(connection, TableName(None, name))}
 
 
 def _table(engine: Engine, written: str, place: str) -> FromClause:
@@ -116,6 +124,8 @@ def _server_columns(engine: Engine, query: TextClause) -> Columns:
     with reading(engine) as connection:
         if engine.dialect.driver == "psycopg2":
             return [(field.name, field.type) for field in postgres.describe(connection, query)]
+        if engine.name == "duckdb":  # in brackets, it would rename a second "sku"
+            return [(name, sql.NullType()) for name in connection.scalars(text(f"DESCRIBE {query.text}"))]
         with connection.execute(select(text("*")).select_from(query.columns().subquery()).limit(0)) as no_rows:
             fields = no_rows.cursor.description
     if engine.dialect.name not in MYSQL:
@@ -129,8 +139,9 @@ def _mysql_type(code: Any, width: int | None, scale: int | None) -> sql.TypeEngi
         1: mysql.TINYINT(width),
         **dict.fromkeys((2, 3, 8, 9, 13), sql.BigInteger()),
         **dict.fromkeys((4, 5), sql.Double()),
-        **dict.fromkeys((7, 12), sql.DateTime()),
+        7: mysql.TIMESTAMP(),
         10: sql.Date(),
+        12: sql.DateTime(),
         16: mysql.BIT(),
         246: sql.Numeric(scale=scale),
     }

@@ -11,13 +11,13 @@ from typing import Literal
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from sqlalchemy import Column, Connection, Engine, MetaData, Table, TableClause, inspect
+from sqlalchemy import Column, Connection, Engine, FetchedValue, MetaData, Table, TableClause, inspect
 from sqlalchemy import types as sql
 from sqlalchemy.exc import DBAPIError
 
 from shelfcast.columns.json_keys import cell_text
 from shelfcast.columns.values import text_array
-from shelfcast.database import postgres
+from shelfcast.database import duckdb, postgres
 from shelfcast.database.column_types import (
     DATE,
     FLOAT,
@@ -32,11 +32,21 @@ from shelfcast.database.column_types import (
 )
 from shelfcast.database.connections import MYSQL, explained, writing
 from shelfcast.database.reads import BATCH_ROWS
-from shelfcast.database.sources import table_columns
+from shelfcast.database.sources import ROW_NUMBER, table_columns
 from shelfcast.database.table_names import TableName, find_table
 from shelfcast.errors import InputError, suggestion
 
 IfExists = Literal["fail", "replace", "append"]
+
+MOST_COLUMNS = {"postgresql": 1600, **dict.fromkeys(MYSQL, 1016), "mssql": 1024, "oracle": 1000}
+KEY_REQUIRED = "SHOW VARIABLES WHERE Variable_name IN ('sql_require_primary_key', 'innodb_force_primary_key')"
+
+
+class _HiddenCounter(sql.UserDefinedType[int]):
+    cache_ok = True
+
+    def get_col_spec(self) -> str:
+        return "BIGINT AUTO_INCREMENT INVISIBLE"
 
 
 @dataclass(frozen=True)
@@ -56,8 +66,11 @@ def write_table(engine: Engine, name: str, batches: Iterable[pd.DataFrame], if_e
     if existing and if_exists == "fail":
         raise InputError(f"{place} already exists. Add --replace to overwrite it, or choose another name.")
     with spooled(batches) as load, explained(place), writing(engine) as connection:
-        if existing and if_exists == "append":
-            insert_spooled(connection, _appendable(connection, existing, list(load.types)), load)
+        if existing and (if_exists == "append" or engine.name == "oracle"):
+            table = _appendable(connection, existing, list(load.types))
+            if if_exists == "replace":  # Oracle would commit a DROP at once
+                connection.execute(table.delete())
+            insert_spooled(connection, table, load)
         else:
             table = _new_table(connection, existing or TableName.parse(name), load.types)
             (_swap_in if engine.dialect.name in MYSQL else _rewrite)(connection, table, load, existing is not None)
@@ -113,7 +126,13 @@ def _new_table(connection: Connection, name: TableName, types: dict[str, pa.Data
             )
     if not all((name.name, *types)):
         raise InputError(f'Table "{name}": the table and each of its columns need a name.')
-    columns = (Column(column, SQL_TYPES[kind], quote=True) for column, kind in types.items())
+    if len(types) > (most := MOST_COLUMNS.get(connection.dialect.name, 2000)):
+        raise InputError(
+            f'Table "{name}" would have {len(types):,} columns, and the database takes {most:,}. Remove some.'
+        )
+    columns = [Column(column, SQL_TYPES[kind], quote=True) for column, kind in types.items()]
+    if connection.dialect.name in MYSQL and any(on == "ON" for _, on in connection.exec_driver_sql(KEY_REQUIRED)):
+        columns.append(Column(ROW_NUMBER, _HiddenCounter(), primary_key=True, server_default=FetchedValue()))
     return Table(name.name, MetaData(), *columns, schema=name.schema, quote=True)
 
 
@@ -172,7 +191,7 @@ def _swap_in(connection: Connection, table: Table, load: Load, exists: bool) -> 
 
 def insert_spooled(connection: Connection, table: Table, load: Load) -> None:
     types = dict(load.types)
-    if connection.dialect.name in MYSQL:  # it would round 9.99 into a column of integers, without a word
+    if connection.dialect.name != "sqlite":  # most would round 9.99 into a column of integers, without a word
         types |= {key: INTEGER for key in types if types[key] == FLOAT and isinstance(table.c[key].type, sql.Integer)}
     for batch in load.batches:
         arrays = [_cast(batch[key], types[key], f'Table "{table.name}", column "{key}"') for key in batch.column_names]
@@ -194,6 +213,8 @@ def _insert(connection: Connection, table: TableClause, batch: pa.Table) -> None
     names = [column.name for column in columns]
     if connection.dialect.driver == "psycopg2":
         postgres.copy_in(connection, table, pa.table(arrays, names))
+    elif connection.dialect.name == "duckdb":
+        duckdb.insert(connection, table, pa.table(arrays, names))
     elif connection.dialect.name == "sqlite":
         quoting = connection.dialect.identifier_preparer
         target = f"{quoting.format_table(table)} ({', '.join(map(quoting.quote_identifier, names))})"

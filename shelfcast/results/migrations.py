@@ -4,17 +4,20 @@ import re
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Column, Connection, Engine, func, inspect, select
+from sqlalchemy import Column, Connection, Engine, Table, func, inspect, select, text
 
 from shelfcast.database import explained, reading, writing
+from shelfcast.database.connections import MYSQL
+from shelfcast.database.sources import column_names
 from shelfcast.errors import InputError
-from shelfcast.results.tables import PLACE, SCHEMA, SCHEMA_VERSION, TABLES
+from shelfcast.results.tables import KEY, LOCATION, PLACE, SCHEMA, SCHEMA_VERSION, TABLES
 
 if TYPE_CHECKING:
     from alembic.operations import Operations
 
 # A view is redefined in place, because DROP would take its grants, and PostgreSQL refuses it under a user's view.
 REDEFINE = {"sqlite": "CREATE", "mssql": "CREATE OR ALTER"}
+KEY_LENGTHS = "key_lengths"
 
 
 def migrate(engine: Engine) -> None:
@@ -25,7 +28,10 @@ def migrate(engine: Engine) -> None:
                 return
         with writing(engine) as connection:
             TABLES.create_all(connection)
-            _add_columns(connection)
+            for table in TABLES.tables.values():
+                _add_columns(connection, table)
+                if engine.name in MYSQL:
+                    _hold_any_text(connection, table)
             _redefine_views(connection)
             connection.execute(SCHEMA.delete())
             connection.execute(SCHEMA.insert().values(version=SCHEMA_VERSION))
@@ -54,13 +60,35 @@ def _is_current(connection: Connection) -> bool:
     return stored_version(connection) == SCHEMA_VERSION and present >= {*TABLES.tables, *view_queries()}
 
 
-def _add_columns(connection: Connection) -> None:
-    inspector = inspect(connection)
-    for table in TABLES.tables.values():
-        present = {column["name"] for column in inspector.get_columns(table.name)}
-        for column in table.c:
-            if column.name not in present:
-                _operations(connection).add_column(table.name, Column(column.name, column.type))
+def _add_columns(connection: Connection, table: Table) -> None:
+    present = column_names(connection, table.name)
+    for column in table.c:
+        if column.name not in present:
+            _operations(connection).add_column(table.name, Column(column.name, column.type))
+
+
+def _hold_any_text(connection: Connection, table: Table) -> None:
+    """On MariaDB and MySQL, text takes the database's character set, and a key ignores trailing spaces.
+
+    A collation that counts those spaces would break users' joins to imported tables, so the key gets a hidden column.
+    """
+    found = "SELECT column_name, character_set_name FROM information_schema.columns WHERE table_schema = DATABASE()"
+    character_sets = dict(connection.execute(text(f"{found} AND table_name = '{table}'")).all())
+    quoted = connection.dialect.identifier_preparer.quote_identifier
+    changes = [
+        f"MODIFY {quoted(each.name)} {each.type.compile(connection.dialect)} CHARACTER SET utf8mb4"
+        + " NOT NULL" * (not each.nullable)
+        for each in table.c
+        if character_sets[each.name] not in (None, "utf8mb4")
+    ]
+    texts = [quoted(each.name) for each in table.primary_key if each.type in (KEY, LOCATION)]
+    if texts and KEY_LENGTHS not in character_sets:
+        lengths = " * 1000 + ".join(f"CHAR_LENGTH({name})" for name in texts)
+        key = ", ".join(quoted(each.name) for each in table.primary_key)
+        changes.append(f"ADD {KEY_LENGTHS} INTEGER NOT NULL DEFAULT ({lengths}) INVISIBLE")
+        changes.append(f"DROP PRIMARY KEY, ADD PRIMARY KEY ({key}, {KEY_LENGTHS})")
+    if changes:
+        connection.exec_driver_sql(f"ALTER TABLE {table} {', '.join(changes)}")
 
 
 def _operations(connection: Connection) -> Operations:
@@ -68,6 +96,8 @@ def _operations(connection: Connection) -> Operations:
     from alembic.migration import MigrationContext
     from alembic.operations import Operations
 
+    if connection.dialect.name == "duckdb":
+        import duckdb_sqlalchemy.alembic_impl  # noqa: F401
     return Operations(MigrationContext.configure(connection))
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 from sqlalchemy import Boolean, ColumnElement, Date, DateTime, Double, Engine, Integer, Table, inspect, select
 
 from shelfcast.database import connect, explained, read_frame, reading
+from shelfcast.database.sources import column_names
 from shelfcast.results.migrations import stored_version
 from shelfcast.results.tables import DRIFT, HOLDOUT, LAUNCH_FORECASTS, PLACE, PREDICTIONS, RUNS
 from shelfcast.settings import Settings
@@ -28,7 +29,10 @@ def read_holdout(engine: Engine, model: str, version: str, table: Table = HOLDOU
 
 
 def read_runs(engine: Engine, model: str) -> pd.DataFrame:
-    """Oldest first. `status` is promoted, unchanged, waiting, held or failed, and `message` says why in plain words."""
+    """Oldest first. `status` is promoted, unchanged, waiting, held, failed or removed.
+
+    `message` says why in plain words.
+    """
     return read_rows(engine, RUNS, model)
 
 
@@ -60,7 +64,4 @@ def read_rows(
 def _stored_columns(engine: Engine, table: Table) -> set[str]:
     with reading(engine) as connection:
         stored_version(connection)
-        inspector = inspect(connection)
-        return (
-            {each["name"] for each in inspector.get_columns(table.name)} if inspector.has_table(table.name) else set()
-        )
+        return column_names(connection, table.name) if inspect(connection).has_table(table.name) else set()

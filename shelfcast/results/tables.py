@@ -1,18 +1,17 @@
 """The `shelfcast_*` tables that BI tools read. Ids are text, and times are UTC."""
 
-from sqlalchemy import Boolean, Column, Date, DateTime, Double, Integer, MetaData, String, Table, Text
-from sqlalchemy.dialects import mysql
+from sqlalchemy import Boolean, Column, Date, Double, Integer, MetaData, Table
+
+from shelfcast.database.portable_types import LONG_TEXT, TIME, key_text, short_text
 
 SCHEMA_VERSION = 2
 """Raise it with any change to a table or a view. New columns go last and allow NULL, so that they can be added."""
 
 PLACE = "the result tables"
 TABLES = MetaData()
-NAME = String(64)
-# MariaDB cannot key on TEXT, and by default would take the ids "a" and "A" for one.
-KEY = Text().with_variant(mysql.VARCHAR(500, collation="utf8mb4_bin"), "mysql", "mariadb")
-LOCATION = Text().with_variant(mysql.VARCHAR(100, collation="utf8mb4_bin"), "mysql", "mariadb")
-TIME = DateTime().with_variant(mysql.DATETIME(fsp=6), "mysql", "mariadb")
+NAME, LABEL = short_text(64), short_text()
+# Together they stay within the 900 bytes of a key on SQL Server, and the 3,072 on MariaDB.
+KEY, LOCATION = key_text(500, sql_server=200), key_text(100, sql_server=100)
 FORECAST = ("prediction", "expected", "low", "high")
 RISKS = ("p_flop", "p_hit")
 
@@ -30,6 +29,13 @@ def _series() -> list[Column]:
 
 
 SCHEMA = Table("shelfcast_schema", TABLES, Column("version", Integer, primary_key=True, autoincrement=False))
+OWNERS = _table(
+    "owners",
+    Column("settings_file", LONG_TEXT, nullable=False),
+    Column("store", LONG_TEXT, nullable=False),
+    Column("source", NAME, nullable=False),
+    Column("results_file", LONG_TEXT, nullable=False),
+)
 PREDICTIONS = _table(
     "predictions",
     Column("id", KEY, primary_key=True),
@@ -58,7 +64,7 @@ RUNS = _table(
     Column("challenger", NAME),
     Column("rolled_back", Boolean, nullable=False),
     Column("rows_scored", Integer),
-    Column("message", Text, nullable=False),
+    Column("message", LONG_TEXT, nullable=False),
 )
 METRICS = _table(
     "metrics",
@@ -118,10 +124,10 @@ DECISIONS = _table(
     *_series(),
     Column("action", NAME, primary_key=True),
     *_figures("units", "price", "value"),
-    Column("reason", Text),
+    Column("reason", LONG_TEXT),
     Column("as_of", Date),
-    Column("supplier", Text),
-    Column("category", Text),
+    Column("supplier", LABEL),
+    Column("category", LABEL),
     Column("source", LOCATION),
     Column("due", Date),
 )
@@ -130,13 +136,13 @@ STOCK = _table(
     Column("version", NAME, nullable=False),
     *_series(),
     Column("as_of", Date),
-    Column("supplier", Text),
-    Column("category", Text),
+    Column("supplier", LABEL),
+    Column("category", LABEL),
     Column("counted_on", Date),
     Column("next_due", Date),
     *_figures("on_hand", "on_order", "overdue", "weekly_demand", "to_cover", "price", "cost", "cut", "cut_value"),
     Column("status", NAME),
-    Column("note", Text),
+    Column("note", LONG_TEXT),
 )
 BACKTESTS = _table(
     "backtests",
@@ -145,9 +151,3 @@ BACKTESTS = _table(
     Column("metric", NAME, primary_key=True),
     *_figures("value", "baseline"),
 )
-
-
-def create_tables(engine):  # type: ignore[no-untyped-def]
-    from shelfcast.results.migrations import migrate
-
-    migrate(engine)

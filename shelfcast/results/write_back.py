@@ -13,13 +13,13 @@ from sqlalchemy import Column, Connection, Engine, Table, select
 
 from shelfcast.database import explained, insert_rows, insert_spooled, spooled, writing
 from shelfcast.results.migrations import stored_version
-from shelfcast.results.tables import DRIFT, HOLDOUT, LAUNCH_FORECASTS, METRICS, PLACE, PREDICTIONS, RUNS, WEEKLY_HOLDOUT
+from shelfcast.results.tables import DRIFT, HOLDOUT, METRICS, PLACE, RUNS, WEEKLY_HOLDOUT
 from shelfcast.store import versions as store
 from shelfcast.store.card import Card
 
 NIGHTS_KEPT = 400
 
-Status = Literal["promoted", "unchanged", "waiting", "held", "failed"]
+Status = Literal["promoted", "unchanged", "waiting", "held", "failed", "removed"]
 type Rows = pd.DataFrame | Iterable[pd.DataFrame]
 
 log = logging.getLogger(__name__)
@@ -73,17 +73,6 @@ class Run:
         )
 
 
-@dataclass(frozen=True)
-class Forecasts:
-    predictions: pd.DataFrame
-    drift: pd.DataFrame
-    launch_forecasts: pd.DataFrame | None
-
-    def items(self) -> list[tuple[Table, Rows]]:
-        tables = {PREDICTIONS: self.predictions, DRIFT: self.drift, LAUNCH_FORECASTS: self.launch_forecasts}
-        return [(table, rows) for table, rows in tables.items() if rows is not None]
-
-
 def utc_now() -> datetime:
     """Without a zone, as the tables hold it."""
     return datetime.now(UTC).replace(tzinfo=None)
@@ -103,7 +92,7 @@ def write_run(
     run: Run,
     stored: Collection[str] = (),
     live: Card | None = None,
-    tables: Mapping[Table, Rows] | Forecasts | None = None,
+    tables: Mapping[Table, Rows] | None = None,
 ) -> None:
     """Record a run, with the live version's metrics. The model's rows of `tables` are replaced, but drift is added.
 

@@ -102,16 +102,13 @@ def _trained_folder(settings: Settings, name: str) -> Path:
 
 def _announce(settings: Settings, name: str, command: str, message: str) -> None:
     """The move is made by now. A database that is down must not stand in the way of a rollback."""
-    from shelfcast.results.migrations import migrate
-    from shelfcast.results.reads import connect_results
+    from shelfcast.results.ownership import open_results
     from shelfcast.results.write_back import Outcome, Run, utc_now, write_run
 
     folder = settings.model_folder(name)
     run = Run.of(folder, command, utc_now(), Outcome("promoted" if command == "promote" else "waiting", message))
     typer.echo(f"{name}: {run.message} The next `shelfcast run` brings the predictions up to date.")
     try:
-        results = connect_results(settings)
-        migrate(results)
-        write_run(results, run, live=readable_card(folder / str(run.version)))
+        write_run(open_results(settings, name), run, live=readable_card(folder / str(run.version)))
     except ShelfcastError as error:
         log.warning("The result tables do not show this yet. %s", error)

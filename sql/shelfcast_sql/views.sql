@@ -56,6 +56,7 @@ CREATE VIEW shelfcast_latest_drift AS
 SELECT drift.model, drift.input, drift.checked_at, drift.shift, drift.filled_before, drift.filled_now,
        CASE WHEN drift.shift >= 0.25 THEN 'large' WHEN drift.shift >= 0.1 THEN 'noticeable' ELSE 'none' END AS extent
 FROM shelfcast_drift drift
+JOIN shelfcast_status latest ON latest.model = drift.model AND latest.status <> 'removed'
 WHERE drift.checked_at = (SELECT MAX(checked_at) FROM shelfcast_drift WHERE model = drift.model);
 
 -- How right past weekly forecasts were, by how far ahead they were made. Sell-outs count as they do for launches.

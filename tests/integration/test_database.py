@@ -1,10 +1,12 @@
 """Reads and writes on real servers. What a command can show is tested in test_real_databases.py."""
 
+import sqlite3
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import date, datetime
 from pathlib import Path
+from threading import Timer
 
 import pandas as pd
 import pytest
@@ -28,6 +30,14 @@ AWKWARD = pd.DataFrame(
         "nothing": pd.array([None] * 3, "str"),
     }
 )
+
+
+@pytest.fixture(params=["sqlite", "postgres", "mariadb", "duckdb"])
+def any_database_url(request, tmp_path):
+    if request.param != "duckdb":
+        return request.getfixturevalue(f"{request.param}_url")
+    connect(url := f"duckdb:///{tmp_path / 'shop.duckdb'}", Path(), create=True)
+    return url
 
 
 def engine_of(url):
@@ -150,10 +160,11 @@ def test_replacing_keeps_the_views_on_a_table(any_database_url):
 
 
 def test_replacing_never_cascades_into_other_tables(any_database_url):
+    cascade = "" if any_database_url.startswith("duckdb") else "ON DELETE CASCADE"
     execute(
         any_database_url,
-        """CREATE TABLE numbers (n BIGINT PRIMARY KEY);
-        CREATE TABLE sold (n BIGINT, FOREIGN KEY (n) REFERENCES numbers (n) ON DELETE CASCADE);
+        f"""CREATE TABLE numbers (n BIGINT PRIMARY KEY);
+        CREATE TABLE sold (n BIGINT, FOREIGN KEY (n) REFERENCES numbers (n) {cascade});
         INSERT INTO numbers VALUES (7);
         INSERT INTO sold VALUES (7)""",
     )
@@ -198,3 +209,51 @@ batches = read_batches(connect({postgres_url!r}, None), text("SELECT generate_se
 print(len(next(batches)))"""
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
     assert (ended.returncode, ended.stdout, ended.stderr) == (0, "10\n", "")
+
+
+def test_a_query_with_two_columns_of_one_name_is_refused(any_database_url):
+    with pytest.raises(InputError, match="sku"):
+        read(any_database_url, query="SELECT 1 AS sku, 2 AS sku")
+
+
+def test_appending_to_sqlite_waits_for_another_writer(sqlite_url, tmp_path):
+    load(sqlite_url, numbers=numbered(1))
+    with closing(sqlite3.connect(tmp_path / "shop.db", check_same_thread=False)) as other:
+        other.execute("INSERT INTO numbers VALUES (7)")
+        Timer(0.5, other.commit).start()
+        write_table(engine_of(sqlite_url), "numbers", [numbered(1)], "append")
+    assert read(sqlite_url, table="numbers")["n"].tolist() == [0, 7, 0]
+
+
+def test_a_postgres_servers_time_limit_and_rounding_do_not_reach_a_read(postgres_url):
+    name = postgres_url.rpartition("/")[2]
+    for setting in ("extra_float_digits = -12", "statement_timeout = 200"):
+        execute(postgres_url, f"ALTER DATABASE {name} SET {setting}")
+    slow = "SELECT 1 / 3::float8 AS third FROM pg_sleep(0.3)"
+    assert read(postgres_url, query=slow)["third"].tolist() == [1 / 3]
+    with pytest.raises(ShelfcastError, match="statement timeout"), explained("test"):
+        read(f"{postgres_url}?options=-cstatement_timeout%3D200", query=slow)
+
+
+def test_a_strict_mariadb_takes_an_import_and_a_slow_read(mariadb, mariadb_url):
+    mariadb.execute("SET GLOBAL innodb_force_primary_key = ON, GLOBAL max_statement_time = 0.2")
+    try:
+        for how in ("fail", "replace", "append"):
+            write_table(engine_of(mariadb_url), "numbers", [numbered(2)], how)
+        assert read(mariadb_url, query="SELECT SLEEP(0.3) AS cut_short")["cut_short"].tolist() == [0]
+    finally:
+        mariadb.execute("SET GLOBAL innodb_force_primary_key = OFF, GLOBAL max_statement_time = 0")
+    assert read(mariadb_url, table="numbers").to_dict("list") == {"n": [0, 1, 0, 1]}
+
+
+@pytest.mark.parametrize("server", ["postgres_url", "mariadb_url"])
+def test_a_table_is_as_wide_as_the_server_takes_and_no_wider(server, request):
+    url = request.getfixturevalue(server)
+
+    def write(columns, cell):
+        write_table(engine_of(url), "wide", [pd.DataFrame({f"c{n}": [cell] for n in range(columns)})], "replace")
+
+    write(500, "x")
+    for columns, cell in ((1700, "x"), (500, "twenty letters or so")):
+        with pytest.raises(InputError, match="Remove some"):
+            write(columns, cell)

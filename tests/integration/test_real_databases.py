@@ -262,7 +262,7 @@ def test_a_wrong_database_or_login_is_named(server, request, configure, refusal)
     "scheme, module, package",
     [
         ("postgresql", "psycopg2", "psycopg2-binary"),
-        ("mariadb", "pymysql", "pymysql"),
+        ("mariadb", "pymysql", "pymysql[rsa]"),
         ("mysql+mysqldb", "MySQLdb", "mysqlclient"),
     ],
 )

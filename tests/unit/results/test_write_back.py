@@ -89,3 +89,14 @@ def test_a_sell_out_never_counts_as_within_range(any_database_url):
         [figures] = shop.read(f"SELECT * FROM shelfcast_{view}").to_dict("records")
         assert {name: float(figures[name]) for name in expected} == pytest.approx(expected, rel=1e-4)
     assert (figures["override_wape"], figures["overridden_model_wape"]) == (0.5, 4)
+
+
+def test_a_latin1_mariadb_holds_any_text_and_tells_ids_apart_exactly(mariadb_url):
+    shop = Shop(Path(), mariadb_url)
+    shop.execute("ALTER DATABASE CHARACTER SET latin1")
+    engine, ids = migrated(mariadb_url), ["S1", "S1 ", "s1", "размер"]
+    write(engine, {WEEKLY: [weekly(ids), weekly(["S1"], location=" ")]}, message="размер 😀")
+    assert sorted(read_rows(engine, WEEKLY, "demand")["id"]) == ["S1", *ids]
+    assert read_runs(engine, "demand")["message"].tolist() == ["размер 😀"]
+    shop.load(imported=pd.DataFrame({"sku": ["размер"]}))
+    assert list(shop.read("SELECT w.* FROM shelfcast_weekly w JOIN imported ON sku = id")) == WEEKLY.c.keys()
