@@ -1,6 +1,7 @@
 """The few array idioms that the graphs share, and building and running a graph."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,30 +16,42 @@ from shelfcast.scoring.runtime import Prepared, open_session, run_batches
 
 IR_VERSION = 8  # what opset 18 needs, and no newer, for the sake of older runtimes
 _END = np.iinfo(np.int64).max
+_SHARED_BYTES = 4096
+
+
+def constant(value: Any) -> Var:
+    """Small constants are built once and shared, since each node takes about a millisecond to build."""
+    array = np.asarray(value)
+    return _shared(array.tobytes(), array.dtype, array.shape) if array.nbytes <= _SHARED_BYTES else op.const(array)
+
+
+@lru_cache(maxsize=2048)
+def _shared(content: bytes, dtype: np.dtype, shape: tuple[int, ...]) -> Var:
+    return op.const(np.frombuffer(content, dtype).reshape(shape))
 
 
 def like(var: Var, value: Any) -> Var:
     """A constant of `var`'s type."""
-    return op.const(np.asarray(value, var.unwrap_tensor().dtype))
+    return constant(np.asarray(value, var.unwrap_tensor().dtype))
 
 
 def take(table: Var | np.ndarray, index: Var) -> Var:
     """`table[index]` for vectors, five times faster than Gather."""
-    return op.gather_elements(table if isinstance(table, Var) else op.const(table), index)
+    return op.gather_elements(table if isinstance(table, Var) else constant(table), index)
 
 
 def flat(var: Var) -> Var:
-    return op.reshape(var, op.const([-1]))
+    return op.reshape(var, constant([-1]))
 
 
 def column(vector: Var) -> Var:
-    return op.unsqueeze(vector, op.const([1]))
+    return op.unsqueeze(vector, constant([1]))
 
 
 def part(var: Var, start: int | Var = 0, stop: int | Var = _END, axis: int = 0) -> Var:
     """`var[start:stop]`; a bound that is computed is a vector of one."""
-    start, stop = (bound if isinstance(bound, Var) else op.const([bound]) for bound in (start, stop))
-    return op.slice(var, start, stop, op.const([axis]))
+    start, stop = (bound if isinstance(bound, Var) else constant([bound]) for bound in (start, stop))
+    return op.slice(var, start, stop, constant([axis]))
 
 
 def positions(mask: Var) -> Var:
@@ -52,12 +65,12 @@ def many_positions(mask: Var) -> Var:
 
 def count_up(vector: Var) -> Var:
     """0, 1, ... for each element."""
-    return op.range(op.const(0), op.size(vector), op.const(1))
+    return op.range(constant(0), op.size(vector), constant(1))
 
 
 def running_total(var: Var, before: bool = False, axis: int = 0) -> Var:
     """Totals up to each element, or up to the one `before` it."""
-    return op.cumsum(var, op.const(axis), exclusive=int(before))
+    return op.cumsum(var, constant(axis), exclusive=int(before))
 
 
 def previous(vector: Var, first: int = 0) -> Var:

@@ -15,7 +15,7 @@ from shelfcast_exporter.encoders.text import bags
 from shelfcast_exporter.encoders.text.bags import Bags
 from shelfcast_exporter.encoders.text.reading import read
 from shelfcast_exporter.encoders.text.tokens import Tokens
-from shelfcast_exporter.graph import argument, evaluate, like, positions, spread_rows
+from shelfcast_exporter.graph import argument, constant, evaluate, like, positions, spread_rows
 
 FIT_ROWS = 300_000
 """Encoders fit themselves to this many rows at most."""
@@ -61,10 +61,10 @@ def fit_preprocessor(
     reading = read(inputs, arguments, sample, rows, sequences)
 
     values = [*_numbers_and_dates(columns, arguments, date_uses), *reading.values]
-    candidates = op.concat(values or [op.expand(op.const([[0.0]]), rows)], axis=0)
+    candidates = op.concat(values or [op.expand(constant([[0.0]]), rows)], axis=0)
     seen = np.hstack([batch["values"] for batch in evaluate(arguments, {"values": candidates}, sample)])
     useful = _useful_values(seen, reading.quantities)
-    chosen = op.gather(candidates, op.const(useful)) if reading.values else candidates
+    chosen = op.gather(candidates, constant(useful)) if reading.values else candidates
     encoded = numbers.encode(chosen, seen[useful], rows=len(prepared[inputs[0].name]))
 
     on_grids = [
@@ -88,7 +88,7 @@ def fit_preprocessor(
 
 def _with_grids(known: Bags, meanings: sparse.csr_array, on_grids: Sequence[grids.Grid]) -> Tokens:
     for grid in on_grids:
-        known = bags.join([known, replace(grid.bags, keys=op.add(grid.bags.keys, op.const(meanings.shape[0])))])
+        known = bags.join([known, replace(grid.bags, keys=op.add(grid.bags.keys, constant(meanings.shape[0])))])
         meanings = sparse.block_diag([meanings, grid.meanings], format="csr")
     return Tokens(known, meanings)
 
@@ -111,7 +111,7 @@ def _numbers_and_dates(
 ) -> list[Var]:
     """Blocks of `float64[numbers, rows]`."""
     plain = [*columns, *(arguments[name] for name, use in date_uses.items() if use != "nothing")]
-    blocks = [op.reshape(op.concat(plain, axis=0), op.const([len(plain), -1]))] if plain else []
+    blocks = [op.reshape(op.concat(plain, axis=0), constant([len(plain), -1]))] if plain else []
     return blocks + [dates.seasons(arguments[name]) for name, use in date_uses.items() if use == "season"]
 
 

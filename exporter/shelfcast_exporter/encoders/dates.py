@@ -6,6 +6,8 @@ import numpy as np
 import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
+from shelfcast_exporter.graph import constant
+
 YEAR = 365.2425
 _CIRCLE_STEPS = 4096.0
 
@@ -15,9 +17,9 @@ Use = Literal["nothing", "trend", "season"]
 
 def seasons(days: Var) -> Var:
     """`float64[3, rows]`: the year as a circle, and the day of the year."""
-    years = op.unsqueeze(op.div(days, op.const(YEAR)), op.const([0]))
+    years = op.unsqueeze(op.div(days, constant(YEAR)), constant([0]))
     into_year = op.sub(years, op.floor(years))
-    circle = op.sin(op.add(op.mul(into_year, op.const(2 * np.pi)), op.const([[0.0], [np.pi / 2]])))
+    circle = op.sin(op.add(op.mul(into_year, constant(2 * np.pi)), constant([[0.0], [np.pi / 2]])))
     # The last bit of a sine may depend on the processor and on the row's place in its batch, and a tree could tell.
-    circle = op.div(op.round(op.mul(circle, op.const(_CIRCLE_STEPS))), op.const(_CIRCLE_STEPS))
+    circle = op.div(op.round(op.mul(circle, constant(_CIRCLE_STEPS))), constant(_CIRCLE_STEPS))
     return op.concat([circle, into_year], axis=0)

@@ -13,7 +13,7 @@ from spox import Var
 
 from shelfcast_exporter.encoders.numbers import LARGEST
 from shelfcast_exporter.encoders.text.bags import Bag, Bags, one_each
-from shelfcast_exporter.graph import evaluate_whole, take
+from shelfcast_exporter.graph import constant, evaluate_whole, take
 
 MOST_BANDS = 160
 GRIDS = 10
@@ -32,7 +32,7 @@ def encode(values: Sequence[Var], sample: Sequence[np.ndarray], field: int) -> G
     bands = int(np.clip(1.2 * np.sqrt(len(sample[0])), COARSEST, MOST_BANDS))
 
     def cells(first: Var, second: Var) -> Var:
-        across = op.mul(_band(first, sample[0], bands), op.const(bands + 1))
+        across = op.mul(_band(first, sample[0], bands), constant(bands + 1))
         return op.add(across, _band(second, sample[1], bands))
 
     seen = evaluate_whole(lambda given: {"cells": cells(**given)}, {"first": sample[0], "second": sample[1]})["cells"]
@@ -47,8 +47,8 @@ def _band(values: Var, sample: np.ndarray, bands: int) -> Var:
     low, high = np.quantile(known, [0.002, 0.998])
     step = max((high - low) / (_STEPS - 1), 1 / LARGEST)
     shares = np.searchsorted(known, low + step * np.arange(_STEPS)) / len(known)
-    steps = op.clip(op.div(op.sub(values, op.const(low)), op.const(step)), op.const(0.0), op.const(_STEPS - 1.0))
-    places = op.cast(op.where(op.isnan(values), op.const(float(_STEPS)), steps), to=np.int64)
+    steps = op.clip(op.div(op.sub(values, constant(low)), constant(step)), constant(0.0), constant(_STEPS - 1.0))
+    places = op.cast(op.where(op.isnan(values), constant(float(_STEPS)), steps), to=np.int64)
     return take(np.r_[np.minimum(shares * bands, bands - 1), bands].astype(np.int64), places)
 
 

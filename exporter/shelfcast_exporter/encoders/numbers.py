@@ -12,7 +12,7 @@ import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
 from shelfcast.columns import meanings
-from shelfcast_exporter.graph import like
+from shelfcast_exporter.graph import constant, like
 
 MAX_RAMPS = 16
 ROWS_PER_RAMP = 100
@@ -24,7 +24,7 @@ LARGEST = 1e30
 def column_values(values: Var, name: str) -> Var:
     """A size or weight of 0 is a placeholder."""
     if meanings.DIMENSION.fits(name):
-        return op.where(op.equal(values, op.const(0.0)), op.const(np.nan), values)
+        return op.where(op.equal(values, constant(0.0)), constant(np.nan), values)
     return values
 
 
@@ -45,7 +45,7 @@ def encode(values: Var, sample: np.ndarray, rows: int) -> Numbers:
     known = [row[~np.isnan(row)] for row in sample]
     medians = np.array([[np.median(row) if len(row) else 0.0] for row in known])
     has_gaps = np.isnan(sample).any(axis=1)
-    centred = op.clip(op.sub(values, op.const(medians)), op.const(-LARGEST), op.const(LARGEST))
+    centred = op.clip(op.sub(values, constant(medians)), constant(-LARGEST), constant(LARGEST))
     given = op.transpose(op.cast(centred, to=np.float32))
     is_missing = op.transpose(op.isnan(values))
     filled = op.where(is_missing, like(given, 0), given)

@@ -7,7 +7,7 @@ import numpy as np
 import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
-from shelfcast_exporter.graph import flat, random_codes
+from shelfcast_exporter.graph import constant, flat, random_codes
 
 SALTS = random_codes(8192, stream=1)
 """For each field, the code that tells its keys from the others'. It is also the key of a blank."""
@@ -35,11 +35,11 @@ class Bags:
 
 def salts(fields: Sequence[int], rows: Var) -> Var:
     """For each bag of each row."""
-    return flat(op.expand(op.const(SALTS[list(fields), None]), rows))
+    return flat(op.expand(constant(SALTS[list(fields), None]), rows))
 
 
 def one_each(keys: Var, each: Sequence[Bag]) -> Bags:
-    return Bags(keys, op.expand(op.const(np.int64(1)), op.shape(keys)), tuple(each))
+    return Bags(keys, op.expand(constant(np.int64(1)), op.shape(keys)), tuple(each))
 
 
 def join(all_bags: Sequence[Bags]) -> Bags:

@@ -7,7 +7,7 @@ import numpy as np
 import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
-from shelfcast_exporter.graph import like, positions, take
+from shelfcast_exporter.graph import constant, like, positions, take
 
 ROW_END = 0
 SPACE = ord(" ")
@@ -31,7 +31,7 @@ def fold(utf8: Var, keep_spaces: bool) -> Var:
     codes = op.cast(utf8, to=np.int32)
     single = np.r_[_folded()[0, :128], np.full(128, _DROPPED, np.uint16)].astype(np.int32)
     leads = positions(op.greater(codes, like(codes, 0xC1)))
-    seconds = op.add(leads, op.const(1))
+    seconds = op.add(leads, constant(1))
     points = _code_points(codes, leads, seconds)
     # A character of several bytes folds to two letters at most (ß to ss), which take its first two places.
     places = op.concat([leads, seconds], axis=0)
@@ -52,7 +52,7 @@ def _code_points(codes: Var, leads: Var, seconds: Var) -> Var:
 
     lead = take(codes, leads)
     is_four = op.greater(lead, like(codes, 0xEF))
-    thirds = op.add(leads, op.const(2))  # at worst the row's closing 0
+    thirds = op.add(leads, constant(2))  # at worst the row's closing 0
     third = low_bits(thirds)
     two = shifted_in(op.bitwise_and(lead, like(codes, 0x1F)), low_bits(seconds))
     three = shifted_in(two, third)
@@ -65,10 +65,11 @@ def _code_points(codes: Var, leads: Var, seconds: Var) -> Var:
 def _folded() -> np.ndarray:
     """The first and second letter that each code point folds to."""
     table = np.full((2, ALPHABET), _DROPPED, np.uint16)
-    for point in range(1, ALPHABET):
-        letters = _fold_character(chr(point))
-        table[: len(letters), point] = [ord(letter) for letter in letters]
-    table[0, ROW_END] = ROW_END
+    table[0] = np.arange(ALPHABET)
+    for point, character in enumerate(map(chr, range(1, ALPHABET)), 1):
+        # Most code points are caseless letters or unassigned, and stay as they are.
+        if unicodedata.category(character) not in ("Lo", "Cn", "Co") or unicodedata.decomposition(character):
+            table[:, point] = [*map(ord, _fold_character(character)), _DROPPED, _DROPPED][:2]
     return table
 
 

@@ -7,7 +7,7 @@ import spox.opset.ai.onnx.v18 as op
 from spox import Var
 
 from shelfcast_exporter.encoders.text.words import Kind, Words, phrase_hashes
-from shelfcast_exporter.graph import column, flat, like, look_up, positions, take
+from shelfcast_exporter.graph import column, constant, flat, like, look_up, positions, take
 
 # What follows a number, and its worth in the measure's own unit.
 _UNITS: dict[str, dict[str, float]] = {
@@ -51,16 +51,16 @@ def encode(words: Words, columns: int) -> Var:
     amounts = op.mul(_read_numbers(words.letters, take(words.stops, places)), take(worth.astype(np.float64), unit))
     cells = op.shape(words.lasts)
     slots = op.add(op.mul(take(measure, unit), cells), take(words.cells, places))
-    nothing = op.expand(op.const(0.0), op.mul(cells, op.const(len(MEASURES))))
+    nothing = op.expand(constant(0.0), op.mul(cells, constant(len(MEASURES))))
     largest = op.scatter_elements(nothing, slots, amounts, reduction="max")
-    found = op.where(op.greater(largest, op.const(0.0)), largest, op.const(np.nan))  # a weight of 0 is a placeholder
-    return op.reshape(found, op.const([len(MEASURES) * columns, -1]))
+    found = op.where(op.greater(largest, constant(0.0)), largest, constant(np.nan))  # a weight of 0 is a placeholder
+    return op.reshape(found, constant([len(MEASURES) * columns, -1]))
 
 
 def _find_unit(hashes: Var, places: Var) -> Var:
     """For each number, its row in `_unit_values`. A row's end hashes to 0, and so parts the cells."""
-    padded = op.pad(hashes, op.const([2, 2]))
-    two_before, before, after, two_after = (take(padded, op.add(places, op.const(shift))) for shift in (0, 1, 3, 4))
+    padded = op.pad(hashes, constant([2, 2]))
+    two_before, before, after, two_after = (take(padded, op.add(places, constant(shift))) for shift in (0, 1, 3, 4))
 
     def both(nearer: Var, farther: Var) -> Var:
         return op.add(nearer, op.mul(farther, op.sign(nearer)))
@@ -73,26 +73,26 @@ def _find_unit(hashes: Var, places: Var) -> Var:
 
 def _read_numbers(letters: Var, stops: Var) -> Var:
     """The decimal number that ends at each stop, read from its last digit backwards."""
-    places = flat(op.add(column(stops), op.const(np.arange(_DIGITS)[::-1])))
-    window = op.min([take(op.pad(letters, op.const([_DIGITS, 0])), places), like(letters, 127)])
+    places = flat(op.add(column(stops), constant(np.arange(_DIGITS)[::-1])))
+    window = op.min([take(op.pad(letters, constant([_DIGITS, 0])), places), like(letters, 127)])
 
     def read(table: np.ndarray, index: Var = window) -> Var:
-        return op.reshape(take(table.astype(np.float64), index), op.const([-1, _DIGITS]))
+        return op.reshape(take(table.astype(np.float64), index), constant([-1, _DIGITS]))
 
     def among(characters: bytes) -> np.ndarray:
         return np.isin(np.arange(128), list(characters))
 
     def total_so_far(flags: Var, before: bool) -> Var:
-        return op.matmul(flags, op.const(np.triu(np.ones((_DIGITS, _DIGITS)), int(before))))
+        return op.matmul(flags, constant(np.triu(np.ones((_DIGITS, _DIGITS)), int(before))))
 
-    inside = op.sub(op.const(1.0), op.sign(total_so_far(read(~among(b"0123456789.,")), before=False)))
+    inside = op.sub(constant(1.0), op.sign(total_so_far(read(~among(b"0123456789.,")), before=False)))
     exponents = total_so_far(read(among(b"0123456789")), before=True)
     worths = op.mul(read(10.0 ** np.arange(_DIGITS), flat(op.cast(exponents, to=np.int64))), inside)
     digits = read(among(b"0123456789") * (np.arange(128) - ord("0")))
-    whole = op.reduce_sum(op.mul(digits, worths), op.const([1]), keepdims=0)
+    whole = op.reduce_sum(op.mul(digits, worths), constant([1]), keepdims=0)
     # A comma is a decimal one unless it sets off thousands.
-    is_point = op.add(read(among(b".")), op.mul(read(among(b",")), op.const(1.0 * (np.arange(_DIGITS) < 3))))
-    return op.div(whole, op.max([op.reduce_max(op.mul(is_point, worths), op.const([1]), keepdims=0), op.const(1.0)]))
+    is_point = op.add(read(among(b".")), op.mul(read(among(b",")), constant(1.0 * (np.arange(_DIGITS) < 3))))
+    return op.div(whole, op.max([op.reduce_max(op.mul(is_point, worths), constant([1]), keepdims=0), constant(1.0)]))
 
 
 def _unit_values() -> list[tuple[int, float]]:

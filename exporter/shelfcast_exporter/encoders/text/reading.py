@@ -15,7 +15,7 @@ from shelfcast_exporter.encoders import category
 from shelfcast_exporter.encoders.text import bags, ngrams, quantities, words
 from shelfcast_exporter.encoders.text.bags import Bag, Bags
 from shelfcast_exporter.encoders.text.vocabulary import Vocabulary
-from shelfcast_exporter.graph import evaluate
+from shelfcast_exporter.graph import constant, evaluate
 
 SHORT_TEXT_BYTES = 60
 MAX_SEQUENCE = 80
@@ -47,7 +47,7 @@ def read(
 
     names = [*titles, *long, *(spec.name for spec in categories if _has_more_to_say(spec, sample[spec.name]))]
     if not names:
-        keyed = whole[0] if whole else bags.one_each(op.expand(op.const([1]), rows), [Bag(0)])
+        keyed = whole[0] if whole else bags.one_each(op.expand(constant([1]), rows), [Bag(0)])
         vocabulary = Vocabulary.fit(evaluate(arguments, {"keys": keyed.keys}, sample))
         return Reading(replace(keyed, keys=vocabulary.ids(keyed.keys)), vocabulary)
 

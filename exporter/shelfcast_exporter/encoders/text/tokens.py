@@ -10,7 +10,7 @@ from spox import Var
 
 from shelfcast_exporter.encoders.text.bags import Bags
 from shelfcast_exporter.encoders.text.vocabulary import UNKNOWN
-from shelfcast_exporter.graph import column, flat, part, running_total, steps, take
+from shelfcast_exporter.graph import column, constant, flat, part, running_total, steps, take
 
 _DAMPED_SIZES = 2048
 _SCALE_STEPS = 4096
@@ -48,7 +48,7 @@ class Tokens:
 
     def __init__(self, bags: Bags, meanings: sparse.csr_array) -> None:
         self.ids, self.meanings, self._bags = bags.keys, meanings, bags
-        self.lasts = op.sub(running_total(bags.sizes), op.const(1))
+        self.lasts = op.sub(running_total(bags.sizes), constant(1))
         """Where each bag of each row ends in `ids`."""
         self.fields = np.unique([bag.field for bag in bags.each], return_inverse=True)[1]
         """For each bag, its field's place among the fields."""
@@ -60,15 +60,15 @@ class Tokens:
         kinds, of_bag = np.unique([(b.tokens_per_key, b.damping) for b in self._bags.each], axis=0, return_inverse=True)
         factors = (kinds[:, :1] * np.arange(1, _DAMPED_SIZES + 1)) ** -kinds[:, 1:]
         factors = np.round(factors * _SCALE_STEPS) / _SCALE_STEPS
-        sizes = op.min([self._by_bag(self._bags.sizes), op.const(_DAMPED_SIZES)])
-        places = op.add(sizes, op.const(of_bag.reshape(-1, 1) * _DAMPED_SIZES - 1))
+        sizes = op.min([self._by_bag(self._bags.sizes), constant(_DAMPED_SIZES)])
+        places = op.add(sizes, constant(of_bag.reshape(-1, 1) * _DAMPED_SIZES - 1))
         return self._by_bag(take(factors.ravel().astype(np.float32), flat(places)))
 
     def novelty(self) -> Var:
         """`float32[rows, 1]`: the share of a bag's keys that training never met, averaged over the bags."""
-        unknown = self._totals(op.equal(self.ids, op.const(UNKNOWN)))
+        unknown = self._totals(op.equal(self.ids, constant(UNKNOWN)))
         shares = op.div(op.cast(unknown, to=np.float32), op.cast(self._bags.sizes, to=np.float32))
-        return column(op.reduce_mean(self._by_bag(shares), op.const([0]), keepdims=0))
+        return column(op.reduce_mean(self._by_bag(shares), constant([0]), keepdims=0))
 
     def sum_rows(self, table: Table) -> Var:
         """`float64[rows, width]`: each column of the table, summed over all bags."""
@@ -83,19 +83,19 @@ class Tokens:
         count, width = table.whole.shape
         embedded = self.meanings[:, :count]
         narrowest = (embedded * np.arange(count, dtype=np.int32)).max(axis=1).toarray().ravel()
-        found = op.gather(op.const(embedded[:count] @ table.whole), take(narrowest, self.ids))
+        found = op.gather(constant(embedded[:count] @ table.whole), take(narrowest, self.ids))
         # ScatterND would race between threads, and a float CumSum would drift along the batch.
         totals = op.gather(running_total(op.cast(found, to=np.int32)), self.lasts)
-        sums = op.sub(totals, op.pad(part(totals, stop=-1), op.const([1, 0, 0, 0])))
-        by_bag = op.reshape(op.cast(sums, to=np.float32), op.const([len(self.fields), -1, width]))
-        damped = op.mul(by_bag, op.unsqueeze(self.scales, op.const([2])))
+        sums = op.sub(totals, op.pad(part(totals, stop=-1), constant([1, 0, 0, 0])))
+        by_bag = op.reshape(op.cast(sums, to=np.float32), constant([len(self.fields), -1, width]))
+        damped = op.mul(by_bag, op.unsqueeze(self.scales, constant([2])))
         # Sum is faster than ReduceSum over the first axis.
         total = op.sum(op.split(damped, axis=0, num_outputs=len(self.fields)))
-        return op.mul(op.squeeze(total, op.const([0])), op.const(table.step))
+        return op.mul(op.squeeze(total, constant([0])), constant(table.step))
 
     def _sum(self, table: Table, members: np.ndarray) -> Var:
         lanes = zip(table.whole.T, table.step, strict=True)
-        sums = [op.matmul(op.const(members * step), self._sum_bags(lane)) for lane, step in lanes]
+        sums = [op.matmul(constant(members * step), self._sum_bags(lane)) for lane, step in lanes]
         return op.transpose(op.concat(sums, axis=0))
 
     def _sum_bags(self, weights: np.ndarray) -> Var:
@@ -110,4 +110,4 @@ class Tokens:
         return steps(take(running_total(op.cast(by_key, to=np.int32)), self.lasts))
 
     def _by_bag(self, vector: Var) -> Var:
-        return op.reshape(vector, op.const([len(self.fields), -1]))
+        return op.reshape(vector, constant([len(self.fields), -1]))

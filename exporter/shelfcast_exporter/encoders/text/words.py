@@ -15,6 +15,7 @@ from spox import Var
 
 from shelfcast_exporter.encoders.text.letters import ALPHABET, EMOJI, PLACEHOLDERS, ROW_END, fold
 from shelfcast_exporter.graph import (
+    constant,
     evaluate_texts,
     like,
     look_up,
@@ -73,7 +74,7 @@ def split(utf8: Var, drop_placeholders: bool = True) -> Words:
     # Runs of one kind, gaps among them. The stream closes with a row's end, which is a run of one.
     starts = many_positions(op.not_(joins))
     stops = op.concat([part(starts, 1), op.shape(letters)], axis=0)
-    hashes = steps(take(running_total(pair_codes), op.sub(stops, op.const(1))))
+    hashes = steps(take(running_total(pair_codes), op.sub(stops, constant(1))))
     run_kinds = take(kinds, starts)
     is_end = op.equal(run_kinds, like(run_kinds, Kind.END))
     cells = running_total(op.cast(is_end, to=np.int64), before=True)
