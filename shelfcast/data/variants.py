@@ -1,5 +1,6 @@
 """Finds the rows that are variants of one product. A model that has seen the red one has not forecast the blue one."""
 
+import string
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -17,17 +18,18 @@ FEWEST_GROUPS, MOST_VARIANTS = 10, 250
 """Rows that would make up a larger group have a kind or a placeholder in common, and are no one product."""
 ROWS_PER_STYLE = 12
 """With more on average, a column such as `style` or `model` holds kinds of product."""
-COMMON_ENDINGS = 100
-"""Sizes and colours are few and recur. Where this many endings cover under half of the cells, they are neither."""
+COMMON_ENDINGS, COMMON_SHARE = 100, 0.7
+"""Sizes and colours are few and recur. Where this many endings cover a smaller share of the cells, they are neither."""
 TELLING_BYTES = 60
 """Unrelated products do not have the same description if it is this long."""
+BATCH_ROWS = 100_000
 
 _COLOURS = (
     "black|white|gr[ae]y|silver|gold|red|pink|orange|yellow|green|blue|purple|brown|beige|cream|ivory|navy|teal|mint"
     "|olive|khaki|tan|lilac|violet|turquoise|aqua|burgundy|maroon|coral|charcoal|bronze|copper|clear|multi|dark|pale"
 )
 _SIZES = r"\d?x*[sml]|small|medium|large|size \w+"
-_OPTION_WORDS = rf"\b(({_COLOURS})(\W+\d\d?(\.5)?$)?|{_SIZES})\b"
+_OPTION_WORDS = rf"\b(({_COLOURS})(\W+\d\d?(\.5)?$)?|{_SIZES})\b[ [:punct:]]*"
 _CODE_ENDINGS = (
     r"^(?P<stem>.*?\d{3})(?P<ending>\D.*)$",  # 84509a, TS-001-RED-M, 12345-001
     rf"^(?P<stem>.{{3,}}?)(?P<ending>(?:[-_./ ](?:(?i:{_COLOURS}|{_SIZES})|[A-Z]{{1,3}}))+)$",  # ALDER-BLK-S
@@ -76,47 +78,57 @@ def _clues(rows: pd.DataFrame, id_column: str, columns: Sequence[str]) -> Iterat
         if rows[name].dtype.kind not in "iuf":
             yield f'the stem of "{name}"', _numbered(_stems(texts(rows[name]), _CODE_ENDINGS))
 
-    kinds = [texts(rows[name]) for each in (meanings.BRAND, meanings.CATEGORY) if (name := each.find(columns))]
+    labels = filter(None, [meanings.BRAND.find(columns), meanings.CATEGORY.find(columns)])
+    kinds = sum(_hashes(texts(rows[name])) for name in labels)
     if title := meanings.NAME.find(columns):
-        yield f'the words of "{title}"', _numbered(_plain_words(texts(rows[title])), *kinds)
-    for name in meanings.PROSE.among(columns):
+        yield f'the words of "{title}"', _numbered(_plain_words(texts(rows[title])), kinds)
+    for name in meanings.PROSE.among(name for name in columns if name != title):
         cells = texts(rows[name])
         is_telling = pc.binary_length(cells).to_numpy() >= TELLING_BYTES
-        yield f'the same "{name}"', np.where(is_telling, _numbered(cells, *kinds), -1)
+        yield f'the same "{name}"', np.where(is_telling, _numbered(cells, kinds), -1)
 
 
 def _stems(cells: pa.Array, patterns: Sequence[str]) -> pa.Array:
     """Each cell in lower case, without the ending that tells a size or a colour."""
-    stems, endings = pc.coalesce(*(pc.extract_regex(cells, pattern) for pattern in patterns)).flatten()
+    # Finding a pattern's parts is much slower than finding that it does not fit.
+    parts = (pc.extract_regex(pc.if_else(pc.match_substring_regex(cells, p), cells, None), p) for p in patterns)
+    stems, endings = pc.coalesce(*parts).flatten()
     counts = np.sort(pc.value_counts(endings.drop_null()).field("counts").to_numpy())
-    endings_recur = 2 * counts[counts > 1][-COMMON_ENDINGS:].sum() > counts.sum()
+    endings_recur = counts[counts > 1][-COMMON_ENDINGS:].sum() > COMMON_SHARE * counts.sum()
     return pc.utf8_lower(pc.coalesce(stems, cells) if endings_recur else cells)
 
 
 def _plain_words(titles: pa.Array) -> pa.Array:
-    """The letters and digits of each title, without its colours and sizes."""
+    """Each title without its colours, sizes and spaces."""
     bare = pc.replace_substring_regex(_stems(titles, _TITLE_ENDINGS), _OPTION_WORDS, "")
-    return pc.replace_substring_regex(bare, r"[^\pL\pN]+", "")
+    return pc.replace_substring(pc.ascii_trim(bare, f"{string.punctuation} "), " ", "")
 
 
-def _numbered(cells: pa.Array, *others: pa.Array) -> np.ndarray:
-    """From 0 up, the same number for rows that are alike in all the arrays. -1 where the first is empty."""
-    keys = np.zeros(len(cells), np.int64)
-    for array in (cells, *others):
-        keys = pd.factorize(keys * len(keys) + array.dictionary_encode().indices.to_numpy())[0]
-    return np.where(pc.binary_length(cells).to_numpy() > 0, keys, -1)
+def _numbered(cells: pa.Array, kinds: np.ndarray | int = 0) -> np.ndarray:
+    """From 0 up, the same number for equal cells in rows of one kind. -1 for an empty cell."""
+    return np.where(pc.binary_length(cells).to_numpy() > 0, pd.factorize(_hashes(cells) + kinds)[0], -1)
+
+
+def _hashes(cells: pa.Array) -> np.ndarray:
+    """In batches, so that long texts are never copied whole."""
+    batches = (cells[start : start + BATCH_ROWS].dictionary_encode() for start in range(0, len(cells) or 1, BATCH_ROWS))
+    return np.concatenate(
+        [pd.util.hash_array(np.array(each.dictionary), categorize=False)[each.indices] for each in batches]
+    )
 
 
 def _join(firsts: np.ndarray, keys: np.ndarray, largest: int) -> np.ndarray:
     """For each row, the first row of its group, once groups that share a key are one. None grows past `largest`."""
     rows = np.arange(len(keys))
-    linked = rows[(keys >= 0) & (np.bincount(keys + 1)[keys + 1] <= largest)]
-    ends = np.r_[rows, linked], np.r_[firsts, _first_rows(keys)[linked]]
-    graph = sparse.coo_array((np.ones(len(ends[0]), bool), ends), (len(rows), len(rows)))
+    is_shared = (keys >= 0) & (np.bincount(keys + 1)[keys + 1] <= largest)
+    links = np.r_[rows, rows], np.r_[firsts, np.where(is_shared, _first_rows(keys), rows)]
+    graph = sparse.coo_array((np.ones(2 * len(rows), bool), links), (len(rows), len(rows)))
     groups = connected_components(graph, directed=False)[1]
     return np.where(np.bincount(groups)[groups] <= largest, _first_rows(groups), firsts)
 
 
 def _first_rows(keys: np.ndarray) -> np.ndarray:
-    """For each row, the first that has its key."""
-    return pd.Series(np.arange(len(keys))).groupby(keys).transform("min").to_numpy()
+    """For each row, the first that has its key, which is from -1 to below the number of rows."""
+    firsts = np.full(len(keys) + 1, len(keys))
+    np.minimum.at(firsts, keys, np.arange(len(keys)))
+    return firsts[keys]

@@ -72,8 +72,9 @@ def test_serial_numbers_kinds_and_placeholders_make_no_group(patterns):
     assert variants_in(catalog(**patterns)) is None
 
 
-def test_random_codes_have_no_stem():
-    codes = np.random.default_rng(0).integers(16**9, 16**10, 5000)
+@pytest.mark.parametrize("digits", [6, 10])
+def test_random_codes_have_no_stem(digits):
+    codes = np.random.default_rng(0).integers(16 ** (digits - 1), 16**digits, 5000)
     assert variants_in(pd.DataFrame({"id": sorted(f"{code:x}" for code in codes)})) is None
 
 
