@@ -36,7 +36,7 @@ HONEST = {
     },
     "rating": {"sentiment": stars + random.normal(0, 0.3, ROWS), "verified": random.random(ROWS) < stars / 6},
 }
-GIVEAWAYS = [
+LEAKS = [
     ("price", price),
     ("price", np.where(random.random(ROWS) < 0.5, price, np.nan)),
     ("price", np.where(random.random(ROWS) < 0.9, price, 2 * price + 1)),
@@ -46,7 +46,11 @@ GIVEAWAYS = [
     ("price", price + 4.99),
     ("price", np.log(price)),
     ("price", [f"${amount:,.2f}" for amount in price]),
+    ("price", [f"2 for the road, only ${amount:,.2f}." if amount > 12 else "A bargain" for amount in price]),
+    ("price", [f"{grams} g, nur {amount:.2f} €".replace(".", ",") for grams, amount in zip(size, price, strict=True)]),
     ("price", (price / size * 100).round(2)),
+    ("price", (price / size * 1000).round()),
+    ("price", (price / size * 1000) // 1),
     ("price", (price - cost).round(2)),
     ("price", (1 - cost / price).round(4)),
     ("price", (100 * (price / cost - 1)).round(1)),
@@ -64,9 +68,9 @@ def leaks_in(folder, url, columns, **model):
     return find_leaks(read_dataset(set_up(folder, url, {"catalog": catalog.assign(sku=catalog.index)}, **model), "m"))
 
 
-@pytest.mark.parametrize(("task", "giveaway"), GIVEAWAYS)
-def test_a_giveaway_goes_whatever_its_name_and_strong_predictors_stay(tmp_path, sqlite_url, task, giveaway):
-    columns = {**HONEST[task], "x": giveaway, "y": TARGETS[task]}
+@pytest.mark.parametrize(("task", "leak"), LEAKS)
+def test_a_leak_goes_whatever_its_name_and_strong_predictors_stay(tmp_path, sqlite_url, task, leak):
+    columns = {**HONEST[task], "x": leak, "y": TARGETS[task]}
     assert set(leaks_in(tmp_path, sqlite_url, columns, task=task, target="y")) == {"x"}
 
 
@@ -84,10 +88,71 @@ def test_kinds_of_product_with_prices_far_apart_are_no_band(tmp_path, sqlite_url
     assert leaks_in(tmp_path, sqlite_url, columns, task="price", target="y") == {}
 
 
-def test_the_settings_can_keep_a_giveaway_or_ignore_its_partner(tmp_path, sqlite_url):
+def test_the_settings_can_keep_a_leak_or_ignore_its_partner(tmp_path, sqlite_url):
     columns = {"size": size, "per_litre": price / size * 1000, "copy": price, "y": price}
     assert set(leaks_in(tmp_path, sqlite_url, columns, task="price", target="y")) == {"per_litre", "copy"}
     assert leaks_in(tmp_path, sqlite_url, columns, task="price", target="y", keep=["copy"], ignore=["size"]) == {}
+
+
+def test_stock_and_reviews_go_by_their_names_where_no_figure_shows_the_leak(tmp_path, sqlite_url):
+    columns = {"Variant Inventory Qty": size, "avg_rating": stars, "energy_rating": stars, "y": units}
+    assert set(leaks_in(tmp_path, sqlite_url, columns, target="y")) == {"Variant Inventory Qty", "avg_rating"}
+
+
+@pytest.mark.parametrize(
+    ("unlaunched", "blank", "leaks"),
+    [
+        (3, ["category", "fabric", "pieces"], set()),
+        (3, ["fabric", "weight"], set()),
+        (3, ["pieces"], {"pieces"}),
+        (30, ["category", "fabric"], {"fabric"}),
+    ],
+)
+def test_half_entered_drafts_cost_no_column(tmp_path, sqlite_url, unlaunched, blank, leaks):
+    kinds = {"category": np.where(sofa, "sofa", "sock"), "fabric": np.where(size > 400, "wool", "silk")}
+    catalog = pd.DataFrame({**kinds, "pieces": stars, "weight": size, "price": price, "y": units})
+    columns = [*blank, "y"]
+    catalog[columns] = catalog[columns][unlaunched:]
+    assert set(leaks_in(tmp_path, sqlite_url, catalog, target="y")) == leaks
+
+
+def marked_down_shop(cuts):
+    """Synthetic launches, one a day, whose catalog has tax in its prices and a cut in those that `cuts` picks."""
+    launch = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(ROWS), "D")
+    catalog = pd.DataFrame({"sku": range(ROWS), "launched_on": launch, "at_launch": (1.2 * price).round(2)})
+    orders = pd.DataFrame({"sku": range(ROWS), "sold_at": launch, "quantity": units + 1, "unit_price": price})[:-60]
+    is_cut = cuts & (catalog["sku"] < ROWS - 100)
+    catalog["list_price"] = catalog["at_launch"].mask(is_cut, (0.4 * catalog["at_launch"]).round(2))
+    return catalog.assign(on_sale=is_cut, rival_price=HONEST["price"]["rival"] ** 2), orders
+
+
+@pytest.mark.parametrize("cuts", [units < 12, units < 80, size > 400], ids=["the slowest", "most", "by chance"])
+def test_a_model_learns_from_the_price_before_a_markdown(tmp_path, sqlite_url, cuts):
+    catalog, orders = marked_down_shop(cuts)
+    tables = {"catalog": catalog.drop(columns="at_launch"), "sales": orders}
+    dataset = read_dataset(set_up(tmp_path, sqlite_url, tables, time="launched_on", weeks=2), "m")
+    learnt = catalog.set_index("sku").loc[dataset.rows["sku"]]
+    assert dataset.rows["list_price"].tolist() == pytest.approx(learnt["at_launch"].tolist(), rel=0.005)
+    assert dataset.rows["rival_price"].tolist() == learnt["rival_price"].tolist()
+    assert dataset.products["list_price"].tolist() == catalog["list_price"].tolist()
+    assert "list_price" not in find_leaks(dataset)
+
+
+def test_a_markdown_goes_where_no_sales_tell_the_price_before_it(tmp_path, sqlite_url):
+    launched, usual = np.arange(ROWS) < 300, 30 * np.exp(size / 3000)
+    is_cut = launched & (units < 30)
+    columns = {
+        "list_price": np.where(is_cut, 0.6, 1) * usual,
+        "sale_price": np.where(is_cut, 0.6 * usual, np.nan),
+        "on_sale": is_cut,
+        "discount_pct": 40 * is_cut,
+        "launch_discount": 10 * (appeal + size / 1000 > 4.5),
+        "price_index": np.exp(appeal + size / 1000),
+        "y": np.where(launched, units, np.nan),
+    }
+    markdowns = {"sale_price", "on_sale", "discount_pct"}
+    assert set(leaks_in(tmp_path, sqlite_url, columns, target="y")) == {"list_price", *markdowns}
+    assert set(leaks_in(tmp_path, sqlite_url, pd.DataFrame(columns)[launched], target="y")) == markdowns
 
 
 def test_columns_that_track_trade_go_whatever_their_names(tmp_path, sqlite_url):
@@ -148,4 +213,6 @@ def test_nothing_goes_from_the_gift_shop(tmp_path, sqlite_url, shared_data):
     tables = {name: pd.read_parquet(shared_data / "gift_shop" / f"{name}.parquet") for name in ("catalog", "sales")}
     columns = {"product": "StockCode", "time": "InvoiceDate", "units": "Quantity", "price": "UnitPrice"}
     settings = set_up(tmp_path, sqlite_url, tables, {"sales": {"table": "sales", **columns}}, id="StockCode")
-    assert find_leaks(read_dataset(settings, "m")) == {}
+    dataset = read_dataset(settings, "m")
+    assert find_leaks(dataset) == {}
+    assert not any("was cut" in note for note in dataset.notes)

@@ -12,9 +12,12 @@ from shelfcast.errors import InputError
 from shelfcast.sales.labels import Stage
 from shelfcast_trainer.features.kind_rules import spread
 from shelfcast_trainer.leakage.post_launch import (
+    BASICS,
+    MANY_UNLAUNCHED,
     RECEIPTS,
     UNITS,
     is_dated_after_launch,
+    is_marked_down,
     is_running_total,
     post_launch_reason,
 )
@@ -26,6 +29,8 @@ from shelfcast_trainer.leakage.target_derived import (
     is_band,
     is_multiple,
     keeps_order,
+    make_up,
+    quotes_amount,
     rank_correlation,
 )
 
@@ -61,8 +66,17 @@ def _suspects(dataset: Dataset, rows: np.ndarray) -> tuple[list[Suspect], list[S
         raise InputError(f"models.{dataset.name}: {error}") from None
     suspects = [suspect for suspect in found if not suspect.is_listed(ignored)]
     labelled = np.arange(len(sample)) < len(rows)
-    described = np.any([np.zeros(len(sample)), *(suspect.texts != "" for suspect in suspects)], axis=0)
-    return [each.take(labelled) for each in suspects], [each.take(~labelled & described) for each in suspects]
+    entered = _entered(suspects, labelled)
+    return [each.take(labelled) for each in suspects], [each.take(entered) for each in suspects]
+
+
+def _entered(suspects: list[Suspect], labelled: np.ndarray) -> np.ndarray:
+    """The unlaunched rows, without empty ones. Of a few, also without drafts that lack a name, category or brand."""
+    entered = ~labelled & np.any([np.zeros(len(labelled)), *(each.texts != "" for each in suspects)], axis=0)
+    if entered.sum() >= MANY_UNLAUNCHED:
+        return entered
+    basics = (each.texts != "" for each in suspects if each.is_named(BASICS))
+    return np.all([entered, *(filled for filled in basics if filled[labelled].mean() > 0.9)], axis=0)
 
 
 def _post_launch(
@@ -77,6 +91,10 @@ def _post_launch(
             yield suspect.label, "holds dates from after the launch"
         elif is_running_total(suspect, dataset.target[rows]):
             yield suspect.label, "is a total that includes the units sold"
+        elif is_marked_down(suspect, ahead, dataset.target[rows]):
+            yield suspect.label, "shows markdowns made after a slow launch"
+        elif suspect.is_named(meanings.AFTER_LAUNCH):
+            yield suspect.label, "changes once a product sells, going by its name"
 
 
 def _trade_figures(dataset: Dataset, rows: np.ndarray) -> dict[str, np.ndarray]:
@@ -106,6 +124,8 @@ def _target_derived(dataset: Dataset, rows: np.ndarray, suspects: list[Suspect])
             yield suspect.label, "gives the target away: it has exactly the same order"
         elif is_band(suspect.texts, target, ratings=bool(dataset.settings.definition.scale)):
             yield suspect.label, "gives the target away: it is a band of it"
+        elif dataset.settings.definition.unit == "money" and suspect.is_prose and quotes_amount(suspect.texts, target):
+            yield suspect.label, "gives the target away: its text quotes it"
 
 
 def _pairs(dataset: Dataset, rows: np.ndarray, suspects: list[Suspect]) -> Iterator[tuple[str, str]]:
@@ -118,7 +138,7 @@ def _pairs(dataset: Dataset, rows: np.ndarray, suspects: list[Suspect]) -> Itera
     figures = {each.label: Rounded.of(each.numbers) for each in ranked}
     pairs = ((first, second) for place, first in enumerate(ranked[:LEADERS]) for second in ranked[place + 1 :])
     for first, second in pairs:
-        if any(is_multiple(each, target) for each in figures[first.label].with_other(figures[second.label])):
+        if make_up(figures[first.label], figures[second.label], target):
             given, derived = sorted((first, second), key=lambda each: _looks_derived(each, dataset.settings.buy))
             yield derived.label, f'gives the target away beside "{given.label}"'
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from shelfcast.columns import meanings
 from shelfcast_trainer.leakage.suspects import Suspect
@@ -14,10 +15,14 @@ from shelfcast_trainer.leakage.target_derived import (
     rank_correlation,
 )
 
-FEWEST_UNLAUNCHED = 3
+FEWEST_UNLAUNCHED, MANY_UNLAUNCHED = 3, 20
+"""A few unlaunched products may be half-entered drafts, so their gaps count only against figures and telling names."""
 CLOSELY, CLEARLY, LOOSELY = 0.97, 0.7, 0.3
 """Rank correlations. The first convicts by itself; the others need a telling name."""
 
+BASICS = meanings.NAME | meanings.CATEGORY | meanings.BRAND
+ATTRIBUTES = BASICS | meanings.GROUP | meanings.DIMENSION
+"""Settled before a launch, even where nobody has entered them yet."""
 UNITS, RECEIPTS = "the units sold", "the units received"
 
 
@@ -54,13 +59,37 @@ def is_running_total(suspect: Suspect, units: np.ndarray) -> bool:
     return bool(np.mean(total >= part) >= 0.99 and np.quantile(total / part, 0.05) <= 1.5)
 
 
+def is_marked_down(launched: Suspect, unlaunched: Suspect, units: np.ndarray) -> bool:
+    """Whether it is a price or a discount that makes slow sellers cheap, as no product is before its launch.
+
+    A discount that was there at the launch would go with good sales.
+    """
+    if launched.is_date:
+        return False
+    is_discount = launched.is_named(meanings.ABOUT_MARKDOWNS | meanings.MARKDOWN)
+    if is_discount and not _is_known_before_launch(launched, unlaunched):
+        is_set = (launched.numbers > 0) | [meanings.YES.fits(text) for text in launched.texts]
+        if rank_correlation(is_set.astype(float), units) <= -LOOSELY:
+            return True
+    past, ahead = (each.numbers[each.numbers > 0] for each in (launched, unlaunched))
+    return (
+        launched.is_named(meanings.ANY_PRICE)
+        and len(ahead) >= FEWEST_UNLAUNCHED
+        and rank_correlation(launched.numbers, units) >= LOOSELY
+        and bool(stats.mannwhitneyu(past, ahead, alternative="less").pvalue < 0.01)
+    )
+
+
 def _is_empty_before_launch(launched: Suspect, unlaunched: Suspect) -> bool:
     is_count = len(np.unique(launched.numbers[launched.numbers > 0])) > 1  # then 0 is empty too, unlike in a flag
 
     def filled(suspect: Suspect) -> float:
         return float(np.mean((suspect.texts != "") & ~(is_count & (suspect.numbers == 0))))
 
-    if len(unlaunched.texts) < FEWEST_UNLAUNCHED:
+    about_trade, has_figures = launched.is_named(meanings.ABOUT_TRADE), not np.isnan(launched.numbers).all()
+    if launched.is_named(ATTRIBUTES) and not about_trade:
+        return False
+    if len(unlaunched.texts) < (FEWEST_UNLAUNCHED if about_trade or has_figures else MANY_UNLAUNCHED):
         return False
     by_chance = (1 - filled(launched)) ** len(unlaunched.texts)
     return by_chance < 0.001 and filled(unlaunched) <= 0.05 * filled(launched)

@@ -30,6 +30,10 @@ class Suspect:
     def label(self) -> str:
         return ".".join((self.column, *self.key))
 
+    @property
+    def is_prose(self) -> bool:
+        return any(" " in text for text in self.texts)
+
     def take(self, rows: np.ndarray) -> Suspect:
         return replace(self, texts=self.texts[rows], numbers=self.numbers[rows])
 
