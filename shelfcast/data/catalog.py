@@ -54,7 +54,7 @@ def read_catalog(engine: Engine, model: ModelSettings, place: str, settings: Set
         positions = pd.Series(np.arange(len(rows)), as_text(rows[model.id]))
         return Catalog(rows.reset_index(drop=True), positions, rows_read, dropped)
 
-    sizes = rows[_is_filled(rows[model.level])]
+    sizes = _with_own_levels(rows, model.id, model.level)
     dropped[NO_LEVEL] = len(rows) - len(sizes)
     level = pd.factorize(_sortable(sizes[model.level]), sort=True)[0]
     return Catalog(_sum_sizes(sizes, level, model), pd.Series(level, as_text(sizes[model.id])), rows_read, dropped)
@@ -109,6 +109,16 @@ def _tie_breakers(twins: pd.DataFrame, model: ModelSettings) -> list[str]:
     """The greater value wins, and any value beats a missing one."""
     plain = [name for name, dtype in twins.dtypes.items() if dtype != np.object_]
     return list(dict.fromkeys(name for name in (model.target, model.id, *plain) if name))
+
+
+def _with_own_levels(rows: pd.DataFrame, id_column: str, level_column: str) -> pd.DataFrame:
+    """A row without a level is a product by its own id, unless that id is a number that another level has."""
+    has_level = _is_filled(rows[level_column])
+    if has_level.all():
+        return rows
+    ids, levels = as_text(rows[id_column]), as_text(rows[level_column])
+    is_clash = ~has_level & ids.isin(levels) & (rows[level_column].dtype.kind in "iuf")
+    return rows.assign(**{level_column: levels.where(has_level, ids)})[~is_clash]
 
 
 def _sum_sizes(sizes: pd.DataFrame, level: np.ndarray, model: ModelSettings) -> pd.DataFrame:

@@ -71,7 +71,7 @@ class Dataset:
         """Which of the products have not launched. With a ready target, those that have none."""
         if self.settings.target:
             return np.isnan(numbers(self.products[self.settings.target]))
-        return self.status == Status.UNLAUNCHED
+        return np.asarray(self.status == Status.UNLAUNCHED)
 
 
 def read_dataset(settings: Settings, name: str, trade: Trade | None = None) -> Dataset:
@@ -98,6 +98,7 @@ def _read_dataset(settings: Settings, name: str, trade: Trade) -> Dataset:
         )
     if model.level:
         notes.append(f'{len(catalog.positions):,} rows were summed into {len(catalog.products):,} by "{model.level}".')
+    status: np.ndarray | None
     if labels:
         products = _with_labels(catalog.products, labels, model, place)
         unusable, status = labels.unusable, labels.status

@@ -22,8 +22,8 @@ def with_deleted_launches(dataset: Dataset) -> Dataset:
         alike = np.flatnonzero(theirs)[np.argsort(dataset.times[theirs], kind="stable")]
         donors[own] = alike[np.searchsorted(dataset.times[alike], times[own]).clip(max=len(alike) - 1)]
 
-    labels = {name: column.to_numpy() for name, column in deleted.drop(columns=["id", "opening"]).items()}
-    stand_ins = dataset.rows.take(donors).assign(**labels | {dataset.launch_column: labels["launched_on"]})
+    labels = {str(name): column.to_numpy() for name, column in deleted.drop(columns=["id", "opening"]).items()}
+    stand_ins = dataset.rows.take(donors).assign(**labels | {str(dataset.launch_column): labels["launched_on"]})
     ids = deleted["id"].to_numpy(object)
     return replace(
         dataset,

@@ -97,6 +97,6 @@ def _plans(plans: WeeklyPlans, weeks: range) -> SourceProfile:
     return SourceProfile(
         series=last_days.size().to_dict(),
         last_days={location: date_of(day) for location, day in last_days.max().items()},
-        dates=np.count_nonzero(rows),
+        dates=len(np.unique(mondays)),
         tallies=(_tally("", weeks, rows, rows),),
     )

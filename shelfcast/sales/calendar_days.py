@@ -78,7 +78,7 @@ def _whole_seconds(time: ColumnElement[Any], zone: str | None) -> ColumnElement[
 
 
 def _date_of_text(engine: Engine, time: ColumnElement[Any], zone: str | None) -> ColumnElement[Any]:
-    is_final = time.like("____-__-__%")
+    is_final: ColumnElement[bool] = time.like("____-__-__%")
     if zone:
         is_final &= ~sa.or_(*(time.like(offset) for offset in ("%Z", "%UTC", "%+%", "__________%-%")))
     substring = func.substring if engine.name == "mssql" else func.substr

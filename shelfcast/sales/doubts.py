@@ -116,8 +116,8 @@ def _sales_trickle(trade: Trade, last_day: int) -> Doubts:
 def _stock_falls_unsold(trade: Trade) -> Doubts:
     """In a closed shop stock stands still, or is cleared in a few large lots. Behind a lost feed it goes on selling."""
     gaps, now = trade.gaps, day_number(trade.now)
-    rows = np.flatnonzero(gaps.unknown[:, -RECENT_DAYS:].any(axis=1))
-    if not len(rows) or not trade.stock or are_flags(trade.stock):
+    rows = np.flatnonzero(gaps.unknown[:, -RECENT_DAYS:].any(axis=1)).tolist()
+    if not rows or not trade.stock or are_flags(trade.stock):
         return
     location, names = _by_location(trade.stock)
     days, fell, counted = _falls(trade.stock.since(now - COMPARED_DAYS), location, len(names))

@@ -21,7 +21,8 @@ from shelfcast.sales.trade import Trade
 from shelfcast.sales.windows import Deliveries, SalesBook, StockBook
 from shelfcast.settings import ModelSettings
 
-SOLD_OUT_FROM = 0.95
+SOLD_OUT_FROM, OVERSOLD_FROM = 0.95, 1.05
+"""Sell-throughs. Above the second, receipts are missing, and they say nothing of a sell-out."""
 MOST_UNKNOWN = 0.15
 """Of a window's days, if it is to have a label."""
 FEWEST_DELETED, DELETED_SHARE = 5, 0.02
@@ -153,12 +154,16 @@ def _outcomes(ended: np.ndarray, sales: SalesBook, stock: StockBook) -> list[np.
     units = np.where(ended, _net(sales.by_week.sum(axis=1)), np.nan)
     received = _net(sales.deliveries.up_to(sales.end))
     counted = units + _net(stock.at_end_of_window)
-    available = np.where(ended, np.where((received > 0) | np.isnan(counted), received, counted), np.nan)
+    is_oversold = (received > 0) & (units > OVERSOLD_FROM * received)
+    available = np.where(
+        ended, np.where(((received > 0) & ~is_oversold) | np.isnan(counted), received, counted), np.nan
+    )
     sell_through = units / np.where(available > 0, available, np.nan)
 
-    ran_out = stock.ran_out | (np.isnan(counted) & sales.ran_out)
+    ran_out = stock.ran_out | (np.isnan(counted) & sales.ran_out & ~is_oversold)
+    nearly_all_sold = (sell_through >= SOLD_OUT_FROM) & (sell_through <= OVERSOLD_FROM)
     had_nothing_to_sell = (available == 0) & (units == 0)
-    return [units, available, sell_through, ended & (ran_out | had_nothing_to_sell | (sell_through >= SOLD_OUT_FROM))]
+    return [units, available, sell_through, ended & (ran_out | had_nothing_to_sell | nearly_all_sold)]
 
 
 def _known_weeks(stage: np.ndarray, sales: SalesBook, gaps: Gaps, weeks: int, last_day: float) -> Iterator[np.ndarray]:

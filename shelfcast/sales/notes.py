@@ -8,7 +8,7 @@ from shelfcast.sales.calendar_days import date_of
 from shelfcast.sales.daily_totals import DailyTotals
 from shelfcast.sales.trade import Trade
 
-GAPS_NAMED = 3
+MOST_NAMED = 3
 
 log = logging.getLogger(__name__)
 
@@ -17,10 +17,17 @@ def notes_on(trade: Trade, ids: pd.Index) -> tuple[str, ...]:
     """`ids` are the catalog's."""
     notes = [note for place, totals in trade.sources.items() for note in _left_out(place, totals, ids)]
     if gaps := trade.gaps.spans():
-        longest = sorted(sorted(gaps, key=lambda gap: gap[0] - gap[1])[:GAPS_NAMED])
+        longest = sorted(sorted(gaps, key=lambda gap: gap[0] - gap[1])[:MOST_NAMED])
         named = ", ".join(f"from {date_of(first)} to {date_of(last)}" for first, last in longest)
-        more = f", and in {len(gaps) - GAPS_NAMED} shorter gaps" * (len(gaps) > GAPS_NAMED)
+        more = f", and in {len(gaps) - MOST_NAMED} shorter gaps" * (len(gaps) > MOST_NAMED)
         notes.append(f"There are no sales {named}{more}. Those days count as unknown, not as days without demand.")
+    if closed := trade.closed_locations:
+        named = ", ".join(f'"{location}"' for location in closed[:MOST_NAMED]) + " and others" * (
+            len(closed) > MOST_NAMED
+        )
+        notes.append(
+            f"Sales have stopped in {named}. Unless that is a closure, mend the feed: nothing is ordered there."
+        )
     if trade.is_archive:
         notes.append(f"The sales end on {trade.last_day}, so they are an archive, and {trade.now} counts as today.")
     return tuple(notes)

@@ -25,6 +25,7 @@ def totals_query(engine: Engine, source: Movements, place: str, zone: str | None
     line = _lines(engine, source, place, zone).subquery("line").c
     names = [line.code, line.location] if source.location else [line.code]
     exact_names = [part for name in names for part in _exactly(engine, name)]
+    figures: dict[str, ColumnElement[Any]]
     if isinstance(source, Stock):
         order = [line.day, line.moment]
         figures = {"units": func.max(line.units), "least": func.min(line.units)}
@@ -51,7 +52,7 @@ def _lines(engine: Engine, source: Movements, place: str, zone: str | None) -> S
     units = _number(engine, column(source.units), f'{place}: column "{source.units}"')
     day = cut_to_day(engine, rows.c[source.time], zone)
     columns = {"code": column(source.product), "moment": column(source.time), "day": day, "units": units}
-    flaws = [(units.is_(None), Flaw.NO_UNITS.value)]
+    flaws: list[tuple[ColumnElement[bool], int]] = [(units.is_(None), Flaw.NO_UNITS.value)]
     if source.location:
         columns["location"] = column(source.location)
     if price:

@@ -18,6 +18,7 @@ from shelfcast.sales.daily_totals import DailyTotals, merge_days
 from shelfcast.sales.gaps import Gaps, find_gaps
 from shelfcast.sales.plans import WeeklyPlans, read_plans, refuse_unknown_locations
 from shelfcast.sales.reading import read_totals
+from shelfcast.sales.snapshots import with_implied_zeros
 from shelfcast.settings import Settings
 
 ARCHIVE_DAYS = 28
@@ -146,7 +147,7 @@ class _Sources:
 
     @cached_property
     def stock(self) -> DailyTotals:
-        return self._totals("stock")
+        return with_implied_zeros(self._totals("stock"))
 
     @cached_property
     def plans(self) -> WeeklyPlans:

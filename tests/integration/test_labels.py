@@ -21,7 +21,7 @@ WEEKS = ("units_week_1", "units_week_2", "units_week_3")
 DATED = {"dated": "2024-04-01", "unsold": "2024-04-01", "late": "2024-04-01", "early": "2023-12-20"}
 DATED |= {"planned": "2099-01-01", "opening": "2024-01-01", "no-show": "2024-04-01"}
 UNDATED = (
-    "returns RETURNS refunds drops gap booked-late nearly stores empty-store counted-out write-offs twin twin "
+    "oversold returns RETURNS refunds drops gap booked-late nearly stores empty-store counted-out write-offs twin twin "
     "just-ended open old old-restocked old-return quiet-edge restock awaited undated"
 )
 SHOP = {
@@ -43,6 +43,7 @@ SHOP = {
         ("gap", "2024-05-10", 12),
         ("booked-late", "2024-04-05", 15),
         ("nearly", "2024-04-20", 19),
+        ("oversold", "2024-04-20", 30),
         ("stores", "2024-04-01", 30),
         ("empty-store", "2024-04-01", 5),
         ("counted-out", "2024-04-01", 8),
@@ -82,6 +83,7 @@ SHOP = {
         ("booked-late", "2024-04-01", 10),
         ("booked-late", "2024-04-08", 50),
         ("nearly", "2024-04-01", 20),
+        ("oversold", "2024-04-01", 20),
         ("late", "2024-06-01", 30),
         ("old-restocked", "2024-04-01", 30),
         ("restock", "2024-05-10", 30),
@@ -116,6 +118,7 @@ EXPECTED = {
     "gap": ("2024-04-01", 22, 100, 0.22, True),  # empty from 5 April to 1 May
     "booked-late": ("2024-04-01", 15, 60, 0.25, False),
     "nearly": ("2024-04-01", 19, 20, 0.95, True),
+    "oversold": ("2024-04-01", 30, 20, 1.5, False),  # a receipt is missing, so nothing says that it ran out
     "late": ("2024-04-01", 0, 0, None, True),  # its goods came after the window, so 0 says nothing of demand
     "stores": ("2024-04-01", 30, 50, 0.6, False),  # 30 + 12 + 8
     "empty-store": ("2024-04-01", 5, 20, 0.25, False),
@@ -129,7 +132,7 @@ EXPECTED = {
 
 
 def small_shop(folder, url):
-    return set_up(folder, url, SHOP, time="launched_on", known_weeks=3)
+    return set_up(folder, url, SHOP, time="launched_on", group="sku", known_weeks=3)
 
 
 def test_each_rule_gives_the_label_worked_out_on_paper(tmp_path, any_database_url):
@@ -220,11 +223,12 @@ def test_a_level_sums_its_sizes(tmp_path, any_database_url):
     dataset = read_dataset(set_up(tmp_path, any_database_url, tables, level="design", buy="planned"), "m")
 
     assert by_id(dataset.products.drop(columns="sku"), "brand", "planned", *LABELS) == {
+        "31": ("Bolt", 5, None, None, None, None, False),
         "hat": ("Bolt", None, None, None, None, None, False),
         "shirt": ("Acme", 40, "2024-04-01", 10, 40, 0.25, False),
     }
     assert (dataset.id, list(dataset.ids)) == ("design", ["shirt"])
-    assert dataset.dropped == {"no level": 1, "not launched yet": 1}
+    assert dataset.dropped == {"not launched yet": 2}
 
 
 def shop_with_times(folder, url, column_type, *moments):
@@ -355,7 +359,7 @@ def test_the_command_writes_the_labels_and_counts_what_it_left_out(shelfcast, tm
     result = shelfcast("dataset", "m", "--out", "rows.csv", cwd=tmp_path)
 
     assert result.status == 0
-    assert "wrote 19 of 30 rows" in result.out
+    assert "wrote 20 of 31 rows" in result.out
     assert "Left out 4: old stock, not a launch." in result.out
     written = pd.read_csv(tmp_path / "rows.csv")
     assert list(written) == ["sku", *LABELS, *WEEKS]

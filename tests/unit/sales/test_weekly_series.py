@@ -96,6 +96,14 @@ def test_weekly_counts_and_flags_close_their_week(trade_of, full):
     assert_array_equal(series.out_of_stock, [[0, 0, 1, 1, 0], [0] * 5])
 
 
+def test_a_product_that_drops_off_a_list_of_all_stock_has_run_out(trade_of):
+    sales = rows(*by_week("A", 1, 1, 0, 1))
+    listed = rows(*by_week("A", 2, 1, None, 9), *by_week("B", 5, 5, 5, 5), *by_week("C", 5, 4, 3, 2))
+    changes = listed[listed["sku"] != "B"]
+    assert list(weekly_series(trade_of(day(4), sales=sales, stock=listed), 1).out_of_stock[0]) == [0, 0, 1, 0]
+    assert not weekly_series(trade_of(day(4), sales=sales, stock=changes), 1).out_of_stock.any()
+
+
 def test_receipts_less_sales_show_an_empty_shelf(trade_of):
     sales = rows(*by_week("A", 4, 6, None, 1), ("old", "N", day(0, 1), 1), ("old", "N", day(3, 6), 1))
     receipts = rows(*by_week("A", 10, None, None, 10), *by_week("old", None, 1))

@@ -36,12 +36,12 @@ OUTLYING_MONEY, OUTLYING = 0.1, 0.5
 """The share of unlaunched products. A new kind of product may well be far heavier, but hardly thirty times dearer."""
 
 
-def find_faults(dataset: Dataset, champion: Champion, feed: Sales | None, today: date) -> list[str]:
+def find_faults(dataset: Dataset, champion: Champion, feed: Sales | None, today: date | None = None) -> list[str]:
     """Tonight's rows are read as the champion reads them, since a broken column would not be chosen again."""
     normal = champion.card.profile.model_copy(update={"sales": accepted_trade(champion.card)})
     wanted = [each for each in champion.card.inputs if _still_wanted(each, dataset.settings)]
     unreadable = {each: fault for each in wanted if (fault := _unreadable(dataset.rows, each))}
-    tonight = survey_rows(dataset, [each for each in wanted if each not in unreadable], today).profile
+    tonight = survey_rows(dataset, [each for each in wanted if each not in unreadable]).profile
     faults = [*profile_faults(tonight, normal, feed), *dict.fromkeys(unreadable.values())]
     if not faults and dataset.series is None and (fault := _label_fault(dataset, normal, champion.holdout)):
         return [fault]
