@@ -51,9 +51,9 @@ def wape(holdout: pd.DataFrame, column: str = "prediction") -> float | None:
 
 
 def total_ratio(holdout: pd.DataFrame) -> float | None:
-    """The total of `expected` over the actual total. A sell-out counts as the demand expected behind it."""
-    actual = np.where(holdout["sold_out"].to_numpy(bool), _demand_above(holdout), holdout["actual"])
-    return float(holdout["expected"].sum() / actual.sum()) if actual.sum() > 0 else None
+    """The total of `expected` over the actual total."""
+    total = holdout["actual"].sum()
+    return float(holdout["expected"].sum() / total) if total > 0 else None
 
 
 def pinball(actual: np.ndarray, quantity: np.ndarray, level: float) -> np.ndarray:
@@ -73,14 +73,6 @@ def coverage(holdout: pd.DataFrame) -> float:
     reached = chance_of_reaching(holdout)
     perhaps = np.clip((np.minimum(reached, 1 - LOW) - (1 - HIGH)) / reached, 0, 1)
     return float(np.where(holdout["sold_out"].to_numpy(bool), perhaps, inside).mean())
-
-
-def _demand_above(holdout: pd.DataFrame) -> np.ndarray:
-    """The mean demand, given that it reached `actual`, taking each range as log-normal."""
-    sold, spreads = np.log1p(holdout["actual"].to_numpy(np.float64)), _spreads(holdout)
-    bounds = (sold - _middles(holdout)) / spreads
-    above = _middles(holdout) + spreads**2 / 2 + special.log_ndtr(spreads - bounds) - special.log_ndtr(-bounds)
-    return np.expm1(above)
 
 
 def _middles(holdout: pd.DataFrame) -> np.ndarray:

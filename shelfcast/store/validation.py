@@ -82,6 +82,8 @@ class Validation(Record):
     """The share of rows inside `low`..`high`."""
     total_ratio: float | None = None
     """The total of `expected` over the actual total."""
+    own_total_ratio: float | None = None
+    """The same of the published file on the rows that it learnt from, with wild values tamed."""
     flops: Detection | None = None
     hits: Detection | None = None
     by_known_weeks: tuple[Scores, ...] = ()

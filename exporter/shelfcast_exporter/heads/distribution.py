@@ -40,7 +40,8 @@ def evidence(signals: Signals, middle: float) -> Evidence:
     forecast = op.sub(signals["location"], like(signals["location"], middle))
     one = op.expand(like(forecast, 1), op.shape(forecast))
     for_location = [one, forecast]
-    for_spread = [one, signals["novelty"], signals["difficulty"], forecast, op.mul(forecast, forecast)]
+    for_spread = [one, signals["novelty"], forecast, op.mul(forecast, forecast)]
+    for_spread += [signals["difficulty"]] if "difficulty" in signals else []
     age = sold = None
     if weeks := [column(signals[name]) for name in signals if name.startswith("week ")]:
         units = op.cast(op.clip(op.concat(weeks, axis=1), op.const(0.0), op.const(_MOST_UNITS)), to=np.float32)
@@ -61,6 +62,11 @@ def evidence(signals: Signals, middle: float) -> Evidence:
 def levels(service_level: float) -> np.ndarray:
     """The quantiles at which errors are kept."""
     return np.unique([*special.ndtr(np.linspace(-3.1, 3.1, 26)), LOW, HIGH, service_level])
+
+
+def level_weights(grid: np.ndarray) -> np.ndarray:
+    """The share of the distribution that each of its quantiles stands for in a mean."""
+    return np.diff([0, *(grid[1:] + grid[:-1]) / 2, 1])
 
 
 @dataclass(frozen=True)
@@ -101,13 +107,15 @@ class Distribution:
     least: float
     ceiling: float
     """On the log scale, well above anything seen. It keeps a wide spread's far tail from running away with the mean."""
+    highest: float
+    """The greatest of the learners' forecasts that is believed. No more than the ceiling."""
     service_level: float
     quartiles: Quartiles | None
     """For demand only."""
 
     def answers(self, signals: Signals) -> dict[str, Var]:
         # A page of one word repeated would otherwise add up to any amount at all.
-        sane = (like(signals["location"], limit) for limit in (np.log1p(self.least) - 3, self.ceiling))
+        sane = (like(signals["location"], limit) for limit in (np.log1p(self.least) - 3, self.highest))
         found = evidence({**signals, "location": op.clip(signals["location"], *sane)}, self.middle)
         grid = levels(self.service_level)
 
@@ -131,7 +139,7 @@ class Distribution:
             return op.max([op.sub(op.exp(logs), like(logs, 1)), least])
 
         def mean(by_level: Var) -> Var:
-            return op.matmul(by_level, like(by_level, np.diff([0, *(grid[1:] + grid[:-1]) / 2, 1])[:, None]))
+            return op.matmul(by_level, like(by_level, level_weights(grid)[:, None]))
 
         def chance_below(units: Var) -> Var:
             error = op.div(op.sub(_log1p(units), location), spread)

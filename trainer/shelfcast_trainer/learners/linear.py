@@ -15,7 +15,8 @@ from shelfcast_trainer.learners.target import Target
 
 _MAX_STEPS = 30
 _TOLERANCE = 1e-3
-_TOBIT_ROUNDS = 6
+_TOBIT_STEPS = (8, 8, 8, 8, 8, 16)
+"""Each round raises the sell-outs anew, so only the last is worth solving closely."""
 _USUAL_FACTORS = (1, 1 / 4, 4, 16)
 _FACTORS = {"token_penalty": _USUAL_FACTORS, "ramp_penalty": (*_USUAL_FACTORS, 1 / 16), "photo_penalty": _USUAL_FACTORS}
 MEAN_SHRINKAGE = 5
@@ -43,7 +44,7 @@ class Ridge(Learner):
     photo_penalty: float = 4.0
 
     def seconds(self, features: Features, target: Target) -> float:
-        rounds = target.values.shape[1] * (3 if target.is_censored else 1)
+        rounds = target.values.shape[1] * (2 if target.is_censored else 1)
         return rounds * (features.tokens.nnz * 8e-8 + features.ramps.size * 1e-8)
 
     @property
@@ -59,11 +60,12 @@ class Ridge(Learner):
         average = target.take(rows).average()
         forecast = np.broadcast_to(average, target.values.shape)
         # A token that goes with high or low targets even by itself is held back less.
-        leanings = np.abs(token_means(features, target, rows)[1]) / (target.take(rows).values.std(axis=0) + 1e-9) + 0.1
+        relevance = np.abs(token_means(features, target, rows)[1]) / (target.take(rows).values.std(axis=0) + 1e-9) + 0.1
         weights = np.zeros((system.size, len(average)), np.float32)
-        for _ in range(_TOBIT_ROUNDS if target.is_censored else 1):
+        for steps in _TOBIT_STEPS if target.is_censored else [_MAX_STEPS]:
             gaps = target.completed(forecast) - average
-            weights = np.column_stack([system.solve(*own) for own in zip(gaps.T, leanings.T, weights.T, strict=True)])
+            by_output = zip(gaps.T, relevance.T, weights.T, strict=True)
+            weights = np.column_stack([system.solve(*own, steps) for own in by_output])
             forecast = system.forecast(weights) + average
         tokens, dense, intercept = system.parts(weights)
         return Linear(Table.quantise(tokens), dense, (intercept[0] + average).astype(np.float32))
@@ -108,8 +110,8 @@ class _NormalEquations:
         tokens, dense, intercept = self.parts(weights)
         return self._tokens @ tokens + self._dense @ dense + intercept
 
-    def solve(self, gaps: np.ndarray, leanings: np.ndarray, start: np.ndarray) -> np.ndarray:
-        of_tokens = self._token_penalty * np.average(leanings, weights=self._squares) / leanings
+    def solve(self, gaps: np.ndarray, relevance: np.ndarray, start: np.ndarray, steps: int) -> np.ndarray:
+        of_tokens = self._token_penalty * np.average(relevance, weights=self._squares) / relevance
         penalties = np.concatenate([of_tokens, self._dense_penalties], dtype=np.float32)
         diagonal = (self._squares + of_tokens).astype(np.float32)
 
@@ -122,7 +124,7 @@ class _NormalEquations:
 
         matrix, guide = (LinearOperator((self.size,) * 2, step, dtype=np.float32) for step in (multiply, precondition))
         wanted = self._gather(gaps.astype(np.float32))
-        return cg(matrix, wanted, start, rtol=_TOLERANCE, maxiter=_MAX_STEPS, M=guide)[0]
+        return cg(matrix, wanted, start, rtol=_TOLERANCE, maxiter=steps, M=guide)[0]
 
     def _gather(self, by_row: np.ndarray) -> np.ndarray:
         masked = by_row * self._mask

@@ -1,43 +1,43 @@
 """Estimates the demand behind sell-outs, from the products that stayed in stock."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import optimize, special, stats
 
 from shelfcast_trainer.learners.target import Target, TobitParams
 
 DRAWS = 16
-FIRMNESS = 20
+PENALTY = 20
 """Holds the slope and the widening near 0 on few rows."""
 MOST_INSIGHT = 0.95
 FEWEST_WITH_A_BUY = 40
 FEWEST_AT_RISK = 20
 """With fewer rows left in the tail, errors are extended as a normal curve."""
+STRATA, FEWEST_IN_STRATUM = 3, 150
+"""A slow seller can surprise tenfold and a best seller cannot, so a sell-out borrows the errors of products like it."""
 
 
-def with_tobit_params(target: Target, forecast: np.ndarray) -> Target:
+def fit_tobit_params(target: Target, forecast: np.ndarray) -> TobitParams:
     """Measures how far demand strays from those forecasts, and how much of that buyers foresaw."""
-    return replace(target, tobit_params=_tobit(target, forecast)[0])
+    return _tobit(target, forecast)[0]
 
 
 def _tobit(target: Target, forecast: np.ndarray) -> tuple[TobitParams, np.ndarray, np.ndarray]:
     """The parameters, and each row's likely demand and noise. Both may rise with the forecast, as they do for hits."""
-    leads, level = target.bought - forecast, forecast - forecast.mean()
-    has_buy = ~np.isnan(leads)
-    uses_buys = has_buy.sum() >= max(FEWEST_WITH_A_BUY, len(leads) / 2)
-    margin = float(leads[has_buy].mean()) if uses_buys else 0.0
-    leads = np.nan_to_num(leads - margin)
+    excess, level = target.bought - forecast, forecast - forecast.mean()
+    has_buy = ~np.isnan(excess)
+    uses_buys = has_buy.sum() >= max(FEWEST_WITH_A_BUY, len(excess) / 2)
+    margin = float(excess[has_buy].mean()) if uses_buys else 0.0
+    excess = np.nan_to_num(excess - margin)
 
     def likely_and_noise(terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         shift, insight, log_noise, slope, widening = terms
-        return forecast + shift + insight * leads + slope * level, np.exp(log_noise + widening * np.tanh(level))
+        return forecast + shift + insight * excess + slope * level, np.exp(log_noise + widening * np.tanh(level))
 
     def negative_log_likelihood(terms: np.ndarray) -> float:
         likely, noise = likely_and_noise(terms)
         errors = (target.values - likely) / noise
         by_row = np.where(target.sold_out[:, None], -special.log_ndtr(-errors), np.log(noise) + errors**2 / 2)
-        return float(by_row.mean() + FIRMNESS * np.sum(terms[3:] ** 2) / len(errors))
+        return float(by_row.mean() + PENALTY * np.sum(terms[3:] ** 2) / len(errors))
 
     start = [0, 0, np.log((target.values - forecast).std() + 0.01), 0, 0]
     bounds = [(None, None), (0, MOST_INSIGHT * uses_buys), (-5, 3), (-1, 1), (-1, 1)]
@@ -51,12 +51,15 @@ def possible_demand(target: Target, forecast: np.ndarray) -> np.ndarray:
         return target.values
     _, likely, noise = _tobit(target, forecast)
     errors = ((target.values - likely) / noise)[:, 0]
-    points, survival = _survival(errors, target.sold_out)
     # Each row's draws are shifted a little, so that together they reach far into the tail.
     offsets = (np.arange(len(errors))[:, None] * 0.6180339887 + 0.5) % 1
-    shares = np.interp(errors, points, survival)[:, None] * (np.arange(DRAWS) + offsets) / DRAWS
-    drawn = likely + noise * np.interp(shares, survival[::-1], points[::-1])
-    return np.where(target.sold_out[:, None], np.maximum(drawn, target.values), target.values)
+    drawn, count = np.empty((len(errors), DRAWS)), np.clip(len(errors) // FEWEST_IN_STRATUM, 1, STRATA)
+    strata = np.searchsorted(np.quantile(forecast, np.arange(1, count) / count), forecast[:, 0])
+    for rows in (strata == stratum for stratum in np.unique(strata)):
+        points, survival = _survival(errors[rows], target.sold_out[rows])
+        shares = np.interp(errors[rows], points, survival)[:, None] * (np.arange(DRAWS) + offsets[rows]) / DRAWS
+        drawn[rows] = np.interp(shares, survival[::-1], points[::-1])
+    return np.where(target.sold_out[:, None], np.maximum(likely + noise * drawn, target.values), target.values)
 
 
 def _survival(errors: np.ndarray, sold_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -34,6 +34,8 @@ class Target:
     tobit_params: TobitParams = TobitParams()
     is_binary: bool = False
     """The values are 0 or 1, so learners may forecast them as chances."""
+    tamed: tuple[int, ...] = ()
+    """The dataset's rows whose wild values were made less extreme."""
 
     @property
     def is_censored(self) -> bool:
@@ -73,10 +75,14 @@ class Target:
         return np.where(self.sold_out[:, None], bounded, errors)[:, 0]
 
     def average(self) -> np.ndarray:
-        mean = self.values.mean(axis=0)
+        return self.bias(np.zeros(self.values.shape[1]))
+
+    def bias(self, forecast: np.ndarray) -> np.ndarray:
+        """How far the values lie above the forecast, on average."""
+        gap = (self.values - forecast).mean(axis=0)
         for _ in range(30 if self.is_censored else 0):
-            mean = self.completed(mean).mean(axis=0)
-        return mean
+            gap = (self.completed(forecast + gap) - forecast).mean(axis=0)
+        return gap
 
 
 def tail_mean(bound: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from shelfcast_exporter.graph import column, like
 from shelfcast_exporter.preprocessor import Preprocessor
 from shelfcast_trainer.learners.learner import Fitted
 from shelfcast_trainer.learners.target import Target
-from shelfcast_trainer.model_selection.trials import SIDE_BY_SIDE, Trials
+from shelfcast_trainer.model_selection.trials import SIDE_BY_SIDE, Forecasts, Trials
 
 WORTHWHILE_GAIN = 0.002
 """The share of the loss that a learner must save to be worth its time in scoring."""
@@ -40,36 +40,51 @@ class Weights:
     def needed(self) -> list[str]:
         return list(dict.fromkeys([*self.attributes, *self.photos, *(["linear"] if self.photos else [])]))
 
-    def forecast(self, average: np.ndarray, forecasts: Mapping[str, np.ndarray], has_photo: np.ndarray) -> np.ndarray:
-        steps = [weight * (forecasts[name] - average) for name, weight in self.attributes.items()]
-        steps += [w * (forecasts[name] - forecasts["linear"]) * has_photo[:, None] for name, w in self.photos.items()]
-        return sum(steps, np.zeros((len(has_photo), 1)) + average).astype(np.float32)
+    def forecast(self, forecasts: Forecasts) -> np.ndarray:
+        steps = [weight * _step(forecasts, name) for name, weight in self.attributes.items()]
+        steps += [weight * _photo_step(forecasts, name) for name, weight in self.photos.items()]
+        return sum(steps, forecasts.constant).astype(np.float32)
 
-    def location(self, average: np.ndarray, forecasts: Mapping[str, np.ndarray], has_photo: np.ndarray) -> np.ndarray:
+    def location(self, forecasts: Forecasts) -> np.ndarray:
         """What the head reads."""
-        beside = [forecasts[name] for name in self.shown_apart(average)]
-        return np.hstack([self.forecast(average, forecasts, has_photo), *beside], dtype=np.float32)
+        beside = [forecasts.by_learner[name] for name in self.shown_apart(forecasts.constant)]
+        return np.hstack([self.forecast(forecasts), *beside], dtype=np.float32)
 
     def shown_apart(self, average: np.ndarray) -> list[str]:
         """The head for ratings also sees each learner, since averaging their chances blurs how sure they are."""
         return list(self.attributes) if average.shape[-1] > 1 and len(self.attributes) > 1 else []
 
 
+def _step(forecasts: Forecasts, learner: str) -> np.ndarray:
+    return forecasts.by_learner[learner] - forecasts.constant
+
+
+def _photo_step(forecasts: Forecasts, learner: str) -> np.ndarray:
+    return (forecasts.by_learner[learner] - forecasts.by_learner["linear"]) * forecasts.has_photo[:, None]
+
+
 def choose_weights(
-    trials: Trials, held: Target, learners: Sequence[str], has_photo: np.ndarray, row_loss: RowLoss
+    forecasts: Forecasts, held: Target, learners: Sequence[str], photo_learners: Sequence[str], row_loss: RowLoss
 ) -> Weights:
-    """First for the attributes, then for what photos add. Neither gets any unless it helps by more than chance."""
-    forecasts, constant = trials.forecasts, trials.constant
+    """First for the attributes, then for what photos add. Neither gets any unless it helps by more than chance.
+
+    Learners that only partly hold on unseen rows get less than 1 together, which shrinks them towards the average.
+    """
 
     def losses(weights: Weights) -> np.ndarray:
-        return row_loss(weights.location(constant, forecasts, has_photo))
+        return row_loss(weights.location(forecasts))
 
-    steps = {name: forecasts[name] - constant for name in learners}
-    attributes = _weigh(steps, constant, held, lambda own: losses(Weights(own, {})))
-    of_photos = [name for name, candidate in trials.candidates.items() if candidate.sees_photo]
-    steps = {name: (forecasts[name] - forecasts["linear"]) * has_photo[:, None] for name in of_photos}
-    start = Weights(attributes, {}).forecast(constant, forecasts, has_photo)
+    steps = {name: _step(forecasts, name) for name in learners}
+    attributes = _weigh(steps, forecasts.constant, held, lambda own: losses(Weights(own, {})))
+    steps = {name: _photo_step(forecasts, name) for name in photo_learners}
+    start = Weights(attributes, {}).forecast(forecasts)
     return Weights(attributes, _weigh(steps, start, held, lambda own: losses(Weights(attributes, own))))
+
+
+def standard_error(values: np.ndarray, buckets: np.ndarray) -> float:
+    """Of their mean. A style's products err together, so the uncertainty is of groups and not of rows."""
+    by_group = np.bincount(np.unique(buckets, return_inverse=True)[1], values - values.mean())
+    return float(np.sqrt(np.sum(by_group**2)) / len(values))
 
 
 def _weigh(
@@ -95,7 +110,7 @@ def _weigh(
             break
         losses, weights = fewer
     gains = losses_of({}) - losses
-    return weights if gains.mean() > gains.std() / np.sqrt(len(gains)) + 1e-9 else {}
+    return weights if gains.mean() > standard_error(gains, held.buckets) + 1e-9 else {}
 
 
 @dataclass(frozen=True)
@@ -108,18 +123,19 @@ class Blend:
     def fit(cls, weights: Weights, trials: Trials, features: Features) -> Blend:
         def fit_one(name: str) -> Fitted:
             own = features if name in weights.photos else features.without_photo()
-            return trials.candidates[name].learner.fit(own, trials.target, np.arange(len(features)))
+            return trials.learners[name].fit(own, trials.target, np.arange(len(features)))
 
         names = weights.needed[::-1]  # the slowest first
         with ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
             return cls(weights, trials.target.average(), dict(zip(names, pool.map(fit_one, names), strict=True)))
 
-    def predict(self, features: Features, has_photo: np.ndarray) -> np.ndarray:
-        forecasts = {
-            name: learner.predict(features if name in self.weights.photos else features.without_photo())
+    def forecasts(self, features: Features, has_photo: np.ndarray, rows: np.ndarray) -> Forecasts:
+        chosen = features.take(rows)
+        by_learner = {
+            name: learner.predict(chosen if name in self.weights.photos else chosen.without_photo())
             for name, learner in self.learners.items()
         }
-        return self.weights.location(self.average, forecasts, has_photo)
+        return Forecasts(rows, np.tile(self.average, (len(rows), 1)), has_photo[rows], by_learner)
 
     def fragment(self, preprocessor: Preprocessor, has_photo: Var | None) -> Var:
         forecasts = {

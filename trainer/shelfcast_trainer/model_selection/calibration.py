@@ -1,21 +1,21 @@
-"""Fits the head for prices and demand to held-out forecasts, so that ranges and chances mean what they say."""
+"""Fits the head for prices and demand, so that ranges, chances and totals mean what they say."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 from scipy import optimize
 
 from shelfcast.monitoring.metrics import HIGH
-from shelfcast.scoring.runtime import Prepared
-from shelfcast_exporter.compose import head_answers
 from shelfcast_exporter.encoders import category
 from shelfcast_exporter.graph import evaluate_texts, evaluate_whole
 from shelfcast_exporter.heads import distribution
 from shelfcast_exporter.heads.distribution import NOVELTY, Distribution, Quartiles
+from shelfcast_trainer.learners.outliers import winsorise
 from shelfcast_trainer.learners.sell_outs import possible_demand
 from shelfcast_trainer.learners.target import Target
+from shelfcast_trainer.model_selection.holdout import Sample
 
 LEAST_SPREAD = 0.005
 NOVELTY_WIDENING = (0.1, 0.5)
@@ -24,45 +24,79 @@ TAIL_STRETCHES = (0.4, 0.8, 1.2)
 FEWEST_PEERS = 20
 
 
-def fit_distribution(by_age: Sequence[tuple[Prepared, Target]], least: float, service_level: float) -> Distribution:
-    """`by_age` holds signals and their targets with 0, 1, ... weeks known."""
-    middle, grid = float(by_age[0][0]["location"].mean()), distribution.levels(service_level)
+@dataclass(frozen=True)
+class Terms:
+    """What the head reads of some rows, and their targets."""
+
+    for_location: np.ndarray
+    for_spread: np.ndarray
+    target: Target
+
+    @classmethod
+    def read(cls, samples: Sequence[Sample], middle: float) -> list[Terms]:
+        """In one run, since building the graph costs more than running it."""
+
+        def graph(signals: distribution.Signals) -> dict:
+            found = distribution.evidence(signals, middle)
+            return {"location": found.for_location, "spread": found.for_spread}
+
+        names = [name for name, array in samples[0].signals.items() if isinstance(array, np.ndarray)]
+        found = evaluate_whole(graph, {name: np.concatenate([own.signals[name] for own in samples]) for name in names})
+        targets = [own.target for own in samples]
+        ends = np.cumsum([len(target.values) for target in targets])[:-1]
+        locations, spreads = (np.split(found[name].astype(np.float64), ends) for name in ("location", "spread"))
+        return [cls(*own) for own in zip(locations, spreads, targets, strict=True)]
+
+
+def fit_distribution(
+    by_age: Sequence[Terms], middle: float, least: float, ceiling: float, service_level: float, is_flat: bool
+) -> Distribution:
+    """`by_age` has rows with 0, 1, ... weeks known. A flat first forecast is the same for every product."""
+    grid = distribution.levels(service_level)
     locations, spreads, errors, seen, totals = [], [], [], [], []
-
-    def terms(signals: distribution.Signals) -> dict:
-        found = distribution.evidence(signals, middle)
-        return {"location": found.for_location, "spread": found.for_spread}
-
-    for age, (signals, held) in enumerate(by_age):
-        found = {name: array.astype(np.float64) for name, array in evaluate_whole(terms, signals).items()}
+    for age, terms in enumerate(by_age):
+        flat = is_flat and not age
         # The blend's weights have already set a first forecast's slope, unless sell-outs hid its upper end.
-        location, demand = _fit_location(
-            found["location"], held, middle, free_terms=None if age or held.is_censored else 1
-        )
-        gaps = demand - found["location"] @ location[:, None]
+        free_terms = 0 if flat else None if age or terms.target.is_censored else 1
+        location, demand = _fit_location(terms.for_location, terms.target, middle, free_terms)
+        centre = terms.for_location @ location[:, None]
+        gaps = tame_gaps(demand, centre)
         locations.append(location)
-        totals.append(np.expm1(demand).mean(axis=1).sum())
-        spreads.append(_fit_spread(found["spread"], np.sqrt(np.mean(gaps**2, axis=1))))
-        seen.append(found["spread"] @ spreads[-1])
+        totals.append(np.expm1(centre + gaps).mean(axis=1).sum())
+        spreads.append(_fit_spread(terms.for_spread, np.sqrt(np.mean(gaps**2, axis=1)), flat))
+        seen.append(terms.for_spread @ spreads[-1])
         errors.append(_quantiles(gaps / np.exp(seen[-1])[:, None], grid))
-    ceiling = float(by_age[0][1].values.max() + np.log(3))
     narrowest, widest = np.quantile(np.concatenate(seen), [0, 0.999])
-    spread_range = (float(narrowest), float(widest + NOVELTY_WIDENING[1]))
     head = Distribution(
-        middle,
-        np.array(locations),
-        np.array(spreads),
-        spread_range,
-        np.array(errors),
-        least,
-        ceiling,
-        service_level,
-        None,
+        middle=middle,
+        location=np.array(locations),
+        spread=np.array(spreads),
+        spread_range=(float(narrowest), float(widest + NOVELTY_WIDENING[1])),
+        errors=np.array(errors),
+        least=least,
+        ceiling=ceiling,
+        highest=ceiling,
+        service_level=service_level,
+        quartiles=None,
     )
-    return _adding_up(head, [signals for signals, _ in by_age], totals)
+    return _adding_up(head, by_age, totals)
 
 
-def _adding_up(head: Distribution, by_age: Sequence[Prepared], totals: Sequence[float]) -> Distribution:
+def tame_gaps(demand: np.ndarray, forecast: np.ndarray) -> np.ndarray:
+    gaps = demand - forecast
+    by_row = gaps.mean(axis=1)
+    return gaps + (winsorise(by_row) - by_row)[:, None]
+
+
+def expected(head: Distribution, terms: Terms, age: int = 0) -> np.ndarray:
+    """As the head's graph gives it, without the cost of building that."""
+    location = terms.for_location @ head.location[age, :, None]
+    spread = np.exp(np.clip(terms.for_spread @ head.spread[age, :, None], *head.spread_range))
+    logs = np.minimum(location + spread * head.errors[age], np.maximum(location + np.log(3), head.ceiling))
+    return np.maximum(np.expm1(logs), head.least) @ distribution.level_weights(distribution.levels(head.service_level))
+
+
+def _adding_up(head: Distribution, by_age: Sequence[Terms], totals: Sequence[float]) -> Distribution:
     """Stretches the errors above `high` until `expected` adds up to the actual total.
 
     A slow seller can surprise tenfold and a best seller cannot, so one tail for all would overstate the total.
@@ -72,11 +106,11 @@ def _adding_up(head: Distribution, by_age: Sequence[Prepared], totals: Sequence[
     def stretched(by: np.ndarray | float) -> Distribution:
         return replace(head, errors=np.where(head.errors > high, high + by * (head.errors - high), head.errors))
 
-    def stretch_for(signals: Prepared, total: float) -> float:
-        reached = [head_answers(stretched(by), signals)["expected"].sum() for by in TAIL_STRETCHES]
-        return float(np.interp(total, reached, TAIL_STRETCHES))
+    def stretch_for(age: int) -> float:
+        reached = [expected(stretched(by), by_age[age], age).sum() for by in TAIL_STRETCHES]
+        return float(np.interp(totals[age], reached, TAIL_STRETCHES))
 
-    return stretched(np.array([[stretch_for(*age)] for age in zip(by_age, totals, strict=True)]))
+    return stretched(np.array([[stretch_for(age)] for age in range(len(by_age))]))
 
 
 def _fit_location(
@@ -93,20 +127,22 @@ def _fit_location(
     return weights, demand
 
 
-def _fit_spread(terms: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def _fit_spread(terms: np.ndarray, sizes: np.ndarray, is_flat: bool) -> np.ndarray:
     """The most likely weights for the logarithm of a normal's spread, held near "the same for all" on few rows."""
     usual = max(float(np.sqrt(np.mean(sizes**2))), LEAST_SPREAD)
     # Neither an exact hit nor a typing error should set the spread of its neighbours.
     sizes = np.clip(sizes, LEAST_SPREAD, 4 * usual)
     means = np.r_[0, terms[:, 1:].mean(axis=0)]
     centred, presumed = terms - means, np.r_[np.log(usual), np.zeros(len(means) - 1)]
-    firmness = 40 * centred.var(axis=0) + 1
+    if is_flat:
+        return presumed
+    penalty = 40 * centred.var(axis=0) + 1
     bounds: list[tuple[float | None, None]] = [(None, None)] * len(means)
-    bounds[NOVELTY], presumed[NOVELTY], firmness[NOVELTY] = (NOVELTY_WIDENING[0], None), NOVELTY_WIDENING[1], 10
+    bounds[NOVELTY], presumed[NOVELTY], penalty[NOVELTY] = (NOVELTY_WIDENING[0], None), NOVELTY_WIDENING[1], 10
 
     def negative_log_likelihood(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logs = np.clip(centred @ weights, -12, 12)
-        squares, pull = (sizes / np.exp(logs)) ** 2, firmness * (weights - presumed)
+        squares, pull = (sizes / np.exp(logs)) ** 2, penalty * (weights - presumed)
         total = np.sum(logs + squares / 2) + pull @ (weights - presumed) / 2
         return total / len(sizes), (centred.T @ (1 - squares) + pull) / len(sizes)
 

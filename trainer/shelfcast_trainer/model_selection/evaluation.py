@@ -12,6 +12,7 @@ from shelfcast.store.validation import CalibrationBin, CurvePoint, Detection, Ph
 from shelfcast_exporter.features import Features
 from shelfcast_trainer.learners.linear import Ridge
 from shelfcast_trainer.learners.target import Target
+from shelfcast_trainer.model_selection.blend import standard_error
 from shelfcast_trainer.model_selection.splits import Fold, Split
 from shelfcast_trainer.model_selection.trials import CrossValidator
 
@@ -64,17 +65,24 @@ def category_average(categories: Sequence[pa.Array], target: Target, split: Spli
     return min(forecasts, key=lambda forecast: held.losses(forecast).mean(), default=None)
 
 
-def detection(holdout: pd.DataFrame, chance: str, limits: np.ndarray, units: float) -> Detection:
-    """How well "p_flop" or "p_hit" finds its products. `limits` are each row's, in units."""
+def detection(holdout: pd.DataFrame, chance: str, limits: np.ndarray, units: float, parts: np.ndarray) -> Detection:
+    """How well "p_flop" or "p_hit" finds its products. `limits` are each row's, in units.
+
+    Each of the `parts` is judged at the threshold that suited the others.
+    """
     predicted, is_above = holdout[chance].to_numpy(), holdout["actual"].to_numpy() > limits
     is_known = is_above | ~holdout["sold_out"].to_numpy()
     truth = (is_above if chance == "p_hit" else ~is_above).astype(np.float64)
-    threshold, precision, recall, auc = 0.5, None, None, None
+    precision, recall, auc = None, None, None
     if len(np.unique(truth[is_known])) == 2:
-        precisions, recalls, thresholds = sklearn_metrics.precision_recall_curve(truth[is_known], predicted[is_known])
-        best = np.argmax((precisions * recalls / np.maximum(precisions + recalls, 1e-9))[:-1])
-        threshold, precision, recall = thresholds[best], precisions[best], recalls[best]
+        is_called = np.zeros(len(truth), bool)
+        for inside in (parts == part for part in np.unique(parts)):
+            others = is_known & ~inside
+            is_called[inside] = predicted[inside] >= _best_threshold(truth[others], predicted[others])
+        precision = sklearn_metrics.precision_score(truth[is_known], is_called[is_known], zero_division=0)
+        recall = sklearn_metrics.recall_score(truth[is_known], is_called[is_known])
         auc = sklearn_metrics.roc_auc_score(truth[is_known], predicted[is_known])
+    threshold = _best_threshold(truth[is_known], predicted[is_known])
 
     # Leaving out what sold out below the limit would tilt the bins, so it counts by its chance of having passed it.
     passed = metrics.chance_of_reaching(holdout.assign(actual=limits)) / metrics.chance_of_reaching(holdout)
@@ -88,15 +96,20 @@ def detection(holdout: pd.DataFrame, chance: str, limits: np.ndarray, units: flo
     )
 
 
+def _best_threshold(truth: np.ndarray, predicted: np.ndarray) -> float:
+    """By F1."""
+    if len(np.unique(truth)) < 2:
+        return 0.5
+    precisions, recalls, thresholds = sklearn_metrics.precision_recall_curve(truth, predicted)
+    return float(thresholds[np.argmax((precisions * recalls / np.maximum(precisions + recalls, 1e-9))[:-1])])
+
+
 def photo_value(
     held: Target, photo: np.ndarray, attributes: np.ndarray, both: np.ndarray, used: bool, noise: float
 ) -> PhotoValue:
     losses = [_losses(held, forecast, noise) for forecast in (photo, attributes, both)]
     errors = [float(np.sqrt(own.mean())) for own in losses]
-    # A style's products err together, so the uncertainty is of groups and not of rows.
-    gains = losses[1] - losses[2]
-    by_group = np.bincount(np.unique(held.buckets, return_inverse=True)[1], gains - gains.mean())
-    margin = 1.96 * np.sqrt(np.sum(by_group**2)) / len(gains) / (errors[1] + errors[2] + 1e-12)
+    margin = 1.96 * standard_error(losses[1] - losses[2], held.buckets) / (errors[1] + errors[2] + 1e-12)
     gain = errors[1] - errors[2]
     return PhotoValue(
         photo_only=errors[0],

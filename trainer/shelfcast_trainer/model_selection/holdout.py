@@ -1,18 +1,29 @@
-"""The held-out rows that a head is fitted to, and the evaluation on them."""
+"""What a task does with held-out forecasts: it fits its head to them, and scores that head's answers."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
-from shelfcast.data.dataset import Dataset
 from shelfcast.scoring.runtime import Prepared
 from shelfcast.store.validation import Scores
 from shelfcast_exporter.compose import Head
 from shelfcast_trainer.learners.learner import Fitted
 from shelfcast_trainer.learners.target import Target
-from shelfcast_trainer.model_selection.splits import Split
+from shelfcast_trainer.model_selection.blend import RowLoss
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some of the dataset's rows, as a head meets them."""
+
+    rows: np.ndarray
+    target: Target
+    signals: Prepared
+    constant: np.ndarray
+    """For each row, the average of the rows that its forecast was learnt from."""
 
 
 @dataclass(frozen=True)
@@ -26,26 +37,7 @@ class AuxiliaryModel:
 
 
 @dataclass(frozen=True)
-class Holdout:
-    """The held-out rows."""
-
-    split: Split
-    target: Target
-    signals: Prepared
-    constant: np.ndarray
-
-    def with_auxiliary(self, auxiliary: AuxiliaryModel) -> Holdout:
-        return replace(self, signals={**self.signals, auxiliary.signal: auxiliary.held})
-
-    @property
-    def rows(self) -> np.ndarray:
-        return self.split.held
-
-
-@dataclass(frozen=True)
 class Evaluation:
-    head: Head
-    auxiliary: AuxiliaryModel | None
     holdout: pd.DataFrame
     scores: Scores
     rivals: dict[str, Scores]
@@ -53,6 +45,23 @@ class Evaluation:
     """The task's own fields of `Validation`."""
 
 
-def holdout_rows(dataset: Dataset, held: Holdout, baseline: np.ndarray) -> pd.DataFrame:
-    columns = {"id": dataset.ids, "actual": dataset.target, "sold_out": dataset.sold_out}
-    return pd.DataFrame({name: column[held.rows] for name, column in columns.items()}).assign(baseline=baseline)
+class HeadFitter[H: Head](Protocol):
+    """`held` rows were forecast by learners that had not seen them, and `own` rows by those that the head serves."""
+
+    def row_loss(self, rows: np.ndarray) -> RowLoss:
+        """What the blend is chosen by."""
+
+    def auxiliary(self, held: Sample, parts: Sequence[np.ndarray]) -> AuxiliaryModel | None: ...
+
+    def fit(self, held: Sample, own: Sample) -> H: ...
+
+    def fit_baseline(self, own: Sample) -> H:
+        """The head that answers with the simple rule."""
+
+    def answers(self, head: H, held: Sample) -> pd.DataFrame:
+        """All that `evaluate` needs of each row."""
+
+    def evaluate(
+        self, outcomes: pd.DataFrame, rivals: Mapping[str, np.ndarray], published: H, own: Sample
+    ) -> Evaluation:
+        """`outcomes` has each held row's id, actual, sold_out and part, and the answers of a head that never saw it."""

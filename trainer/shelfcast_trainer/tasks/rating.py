@@ -1,6 +1,8 @@
 """The stars of a review: a chance for each rating."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -18,8 +20,8 @@ from shelfcast_trainer.features.encoding import Encoded
 from shelfcast_trainer.learners.opinions import Polling
 from shelfcast_trainer.learners.target import Target
 from shelfcast_trainer.model_selection import evaluation
-from shelfcast_trainer.model_selection.blend import WORTHWHILE_GAIN, RowLoss, Weights
-from shelfcast_trainer.model_selection.holdout import AuxiliaryModel, Evaluation, Holdout, holdout_rows
+from shelfcast_trainer.model_selection.blend import WORTHWHILE_GAIN, RowLoss
+from shelfcast_trainer.model_selection.holdout import AuxiliaryModel, Evaluation, HeadFitter, Sample
 from shelfcast_trainer.model_selection.replay import TabularReplay
 from shelfcast_trainer.model_selection.trials import CrossValidator, Trials
 from shelfcast_trainer.pipeline import TabularTask, make_target
@@ -34,60 +36,91 @@ def _target(dataset: Dataset) -> Target:
     return make_target(dataset, steps_passed.astype(np.float64), is_binary=True)
 
 
-def _row_loss(dataset: Dataset, rows: np.ndarray) -> RowLoss:
-    """What the blend is chosen by."""
-    actual, scale = dataset.target[rows].astype(int), rating_scale(dataset)
-    return lambda location: evaluation.log_losses(actual, _chances({"location": location}, actual, scale), scale)
+@dataclass(frozen=True)
+class _RatingFitter(HeadFitter[Ratings]):
+    dataset: Dataset
+    encoded: Encoded
+    trials: Trials
 
+    @cached_property
+    def _scale(self) -> np.ndarray:
+        return rating_scale(self.dataset)
 
-def _evaluate(
-    dataset: Dataset,
-    encoded: Encoded,
-    trials: Trials,
-    weights: Weights,
-    held: Holdout,
-    rivals: Mapping[str, np.ndarray],
-) -> Evaluation:
-    features = encoded.features.without_photo()
-    actual, scale = dataset.target[held.rows].astype(int), rating_scale(dataset)
-    chances, auxiliary = _chances(held.signals, actual, scale), None
-    if weights.attributes and features.fields * (len(scale) - 1) <= MOST_OPINIONS:
+    def row_loss(self, rows: np.ndarray) -> RowLoss:
+        return lambda location: self._losses({"location": location}, rows)
+
+    def auxiliary(self, held: Sample, parts: Sequence[np.ndarray]) -> AuxiliaryModel | None:
+        features, trials = self.encoded.features.without_photo(), self.trials
+        if self.dataset.settings.inputs == "photo" or features.fields * (len(self._scale) - 1) > MOST_OPINIONS:
+            return None
         polling = Polling(trials.ridge)
-        opinions = CrossValidator(features, trials.target, held.split.folds).forecasts(polling)
-        better = _chances({**held.signals, "opinions": opinions}, actual, scale)
-        before, after = (evaluation.log_losses(actual, own, scale).mean() for own in (chances, better))
-        if after < before * (1 - WORTHWHILE_GAIN):
-            auxiliary = AuxiliaryModel(
-                "opinions", polling.fit(features, trials.target, np.arange(len(features))), opinions
-            )
-            chances, held = better, held.with_auxiliary(auxiliary)
-    likeliest = scale[chances.argmax(axis=1)]
-    holdout = holdout_rows(dataset, held, scale[0] + held.constant.sum(axis=1))
-    return Evaluation(
-        head=_fit_head(_terms(held.signals), actual, scale),
-        auxiliary=auxiliary,
-        holdout=holdout.assign(prediction=likeliest.astype(np.float64), expected=chances @ scale),
-        scores=evaluation.rating_scores(actual, chances, scale),
-        rivals={
-            name: evaluation.rating_scores(actual, _chances({"location": forecast}, actual, scale), scale)
-            for name, forecast in rivals.items()
-        },
-        details={
-            "ratings": scale.tolist(),
-            "confusion": confusion_matrix(actual, likeliest, labels=scale).tolist(),
-            "baseline_answers": {"prediction": stats.mode(dataset.target).mode, "expected": dataset.target.mean()},
-        },
-    )
+        opinions = CrossValidator(features, trials.target, trials.split.folds).forecasts(polling)
+        with_opinions = {**held.signals, "opinions": opinions}
+        before, after = (self._losses(signals, held.rows).mean() for signals in (held.signals, with_opinions))
+        if after >= before * (1 - WORTHWHILE_GAIN):
+            return None
+        return AuxiliaryModel("opinions", polling.fit(features, trials.target, np.arange(len(features))), opinions)
+
+    def fit(self, held: Sample, own: Sample) -> Ratings:
+        signals = {**held.signals, "location": _rebased(held.signals["location"], held.constant, own.constant[0])}
+        return _fit_head(_terms(signals), self._actual(held.rows), self._scale)
+
+    def fit_baseline(self, own: Sample) -> Ratings:
+        return _fit_head(_terms(own.signals), self._actual(own.rows), self._scale)
+
+    def answers(self, head: Ratings, held: Sample) -> pd.DataFrame:
+        return pd.DataFrame(_chances(head, _terms(held.signals)), columns=self._scale)
+
+    def evaluate(
+        self, outcomes: pd.DataFrame, rivals: Mapping[str, np.ndarray], published: Ratings, own: Sample
+    ) -> Evaluation:
+        scale, rows = self._scale, self.trials.held.rows
+        actual, chances = self._actual(rows), outcomes[scale].to_numpy()
+        likeliest = scale[chances.argmax(axis=1)]
+        holdout = outcomes[["id", "actual", "sold_out"]].assign(baseline=scale[0] + rivals["constant"].sum(axis=1))
+        rival_chances = {name: self._unseen_chances({"location": forecast}, rows) for name, forecast in rivals.items()}
+        return Evaluation(
+            holdout=holdout.assign(prediction=likeliest.astype(np.float64), expected=chances @ scale),
+            scores=evaluation.rating_scores(actual, chances, scale),
+            rivals={name: evaluation.rating_scores(actual, own, scale) for name, own in rival_chances.items()},
+            details={
+                "ratings": scale.tolist(),
+                "confusion": confusion_matrix(actual, likeliest, labels=scale).tolist(),
+                "baseline_answers": {
+                    "prediction": stats.mode(self.dataset.target).mode,
+                    "expected": self.dataset.target.mean(),
+                },
+            },
+        )
+
+    def _actual(self, rows: np.ndarray) -> np.ndarray:
+        return self.dataset.target[rows].astype(int)
+
+    def _losses(self, signals: Prepared, rows: np.ndarray) -> np.ndarray:
+        return evaluation.log_losses(self._actual(rows), self._unseen_chances(signals, rows), self._scale)
+
+    def _unseen_chances(self, signals: Prepared, rows: np.ndarray) -> np.ndarray:
+        """Each half's from a head that was fitted to the other half: it has enough weights to flatter itself."""
+        terms, actual, is_odd = _terms(signals), self._actual(rows), np.arange(len(rows)) % 2 == 1
+        chances = np.empty((len(rows), len(self._scale)))
+        for half in (is_odd, ~is_odd):
+            chances[half] = _chances(_fit_head(terms[~half], actual[~half], self._scale), terms[half])
+        return chances
 
 
-def _chances(signals: Prepared, actual: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    """`[rows, ratings]`, each from a head that was fitted without that row: it has enough weights to flatter itself."""
-    terms, folds = _terms(signals), np.arange(len(actual)) % 4
-    chances = np.empty((len(actual), len(scale)))
-    for held in (folds == fold for fold in range(4)):
-        head = _fit_head(terms[~held], actual[~held], scale)
-        chances[held] = special.softmax(terms[held] @ head.weights + head.intercepts, axis=1)
-    return chances
+def _rebased(location: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """The chances as if they had been learnt from rows with the shares `after`, in place of `before`.
+
+    Otherwise the head would make up for a change in ratings that the published learners have already seen.
+    """
+    odds_step = special.logit(np.clip(after, 0.01, 0.99)) - special.logit(np.clip(before, 0.01, 0.99))
+    chances = np.clip(location, 0, 1)
+    moved = special.expit(special.logit(chances) + np.tile(odds_step, location.shape[1] // len(after)))
+    return location + moved - chances
+
+
+def _chances(head: Ratings, terms: np.ndarray) -> np.ndarray:
+    return special.softmax(terms @ head.weights + head.intercepts, axis=1)
 
 
 def _terms(signals: Prepared) -> np.ndarray:
@@ -118,5 +151,5 @@ def _measure(forecasts: pd.DataFrame, night: PastNight) -> list[tuple[str, float
     ]
 
 
-train = TabularTask(_target, _evaluate, row_loss=_row_loss).train
+train = TabularTask(_target, _RatingFitter).train
 replay = TabularReplay(_measure)

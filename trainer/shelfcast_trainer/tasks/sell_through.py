@@ -1,8 +1,7 @@
 """The demand for a product in the window after its launch."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,17 +11,13 @@ from shelfcast.errors import InputError
 from shelfcast.monitoring import metrics
 from shelfcast.sales.labels import week_columns
 from shelfcast.scoring.manifest import Input
-from shelfcast_exporter.features import Features
-from shelfcast_exporter.heads.distribution import Distribution
+from shelfcast_exporter.heads.distribution import Distribution, Quartiles
 from shelfcast_trainer.backtest import PastNight
-from shelfcast_trainer.features.encoding import Encoded
 from shelfcast_trainer.learners.target import Target
 from shelfcast_trainer.model_selection import amounts, calibration
-from shelfcast_trainer.model_selection.amounts import at_age
-from shelfcast_trainer.model_selection.blend import Weights
-from shelfcast_trainer.model_selection.holdout import Evaluation, Holdout
+from shelfcast_trainer.model_selection.amounts import AmountFitter
+from shelfcast_trainer.model_selection.holdout import Sample
 from shelfcast_trainer.model_selection.replay import TabularReplay
-from shelfcast_trainer.model_selection.trials import Trials
 from shelfcast_trainer.pipeline import TabularTask, make_target
 
 FEWEST_IN_STOCK = 10
@@ -59,42 +54,46 @@ def _head_inputs(dataset: Dataset, features: tuple[Input, ...]) -> dict[str, Inp
     return inputs
 
 
-def _evaluate(
-    dataset: Dataset,
-    encoded: Encoded,
-    trials: Trials,
-    weights: Weights,
-    held: Holdout,
-    rivals: Mapping[str, np.ndarray],
-) -> Evaluation:
-    return amounts.evaluate(
-        dataset, encoded, trials.target, held, rivals, partial(_demand_head, dataset, encoded, trials)
-    )
+class _DemandFitter(AmountFitter):
+    def fit(self, held: Sample, own: Sample) -> Distribution:
+        return replace(super().fit(held, own), quartiles=self._quartiles)
 
+    def fit_baseline(self, own: Sample) -> Distribution:
+        return replace(super().fit_baseline(own), quartiles=self._quartiles)
 
-def _demand_head(dataset: Dataset, encoded: Encoded, trials: Trials, held: Holdout) -> Distribution:
-    """A first forecast is calibrated on the held rows, and a re-forecast on every row, which spans more seasons."""
-    forecasts = _unseen_forecasts(encoded.features, trials, held)
-    difficulties = np.zeros_like(forecasts)
-    difficulties[held.rows] = held.signals["difficulty"]
-    every_row = {**encoded.signals(np.arange(len(difficulties))), "location": forecasts, "difficulty": difficulties}
-    by_age = [(at_age(held.signals, 0), held.target)]
-    by_age += [(at_age(every_row, age), trials.target) for age in range(1, dataset.settings.known_weeks + 1)]
-    head = calibration.fit_distribution(by_age, 0.0, dataset.settings.service_level)
-    return replace(head, quartiles=calibration.fit_quartiles(trials.target, forecasts, every_row.get("peers")))
+    def in_season(self, held: Sample, own: Sample) -> list[Sample]:
+        """The held rows and those before them, which together span more seasons."""
+        if not (weeks := self.dataset.settings.known_weeks):
+            return []
+        earlier = np.setdiff1d(own.rows, held.rows)
+        rows = np.r_[held.rows, earlier]
+        steps = np.vstack([held.signals["location"] - held.constant, self._unseen_steps[earlier]])
+        signals = {**self.encoded.signals(rows), "location": (steps + own.constant[0]).astype(np.float32)}
+        if "difficulty" in held.signals:
+            signals["difficulty"] = np.pad(held.signals["difficulty"], ((0, len(earlier)), (0, 0)))
+        sample = Sample(rows, self.trials.target.take(rows), signals, np.broadcast_to(own.constant[0], steps.shape))
+        return [amounts.at_age(sample, age) for age in range(1, weeks + 1)]
 
+    @cached_property
+    def _quartiles(self) -> Quartiles:
+        """They define a flop and a hit, so they are the same for every head."""
+        target, peers = self.trials.target, self.encoded.signals(np.arange(len(self.dataset.ids))).get("peers")
+        forecasts = self._unseen_steps + target.average() if target.is_censored else target.values
+        return calibration.fit_quartiles(target, forecasts, peers)
 
-def _unseen_forecasts(features: Features, trials: Trials, held: Holdout) -> np.ndarray:
-    """For every row, from a model that had not seen it, as a step from the average of all rows.
+    @cached_property
+    def _unseen_steps(self) -> np.ndarray:
+        """For every row, the step from the average that a linear model gave it without having seen it.
 
-    The rows that were never held out are forecast from those that were.
-    """
-    steps = np.zeros((len(features), 1), np.float32)
-    steps[held.rows] = held.signals["location"] - held.constant
-    if len(others := np.setdiff1d(np.arange(len(features)), held.rows)):
-        linear = trials.ridge.fit(features, trials.target, held.rows)
-        steps[others] = linear.predict(features.take(others)) - held.target.average()
-    return steps + trials.target.average().astype(np.float32)
+        The rows that were never held out are forecast from those that were.
+        """
+        features, trials, held = self.encoded.features.without_photo(), self.trials, self.trials.held
+        steps = np.zeros((len(features), 1))
+        steps[held.rows] = held.by_learner["linear"] - held.constant
+        if len(others := np.delete(np.arange(len(features)), held.rows)):
+            linear = trials.ridge.fit(features, trials.target, held.rows)
+            steps[others] = linear.predict(features.take(others)) - trials.target.take(held.rows).average()
+        return steps
 
 
 def _measure(forecasts: pd.DataFrame, night: PastNight) -> list[tuple[str, float | None, str]]:
@@ -108,5 +107,5 @@ def _measure(forecasts: pd.DataFrame, night: PastNight) -> list[tuple[str, float
     ]
 
 
-train = TabularTask(_target, _evaluate, _head_inputs).train
+train = TabularTask(_target, _DemandFitter, _head_inputs).train
 replay = TabularReplay(_measure)
