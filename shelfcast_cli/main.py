@@ -47,11 +47,11 @@ def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("demo"), config: Config = DEFAULT_CONFIG
 ) -> None:
     """Make a synthetic shop and run the nightly job on it."""
-    from shelfcast_cli.demo.shop import write_shop
+    from shelfcast_cli.demo.shop import ALL_MODELS, write_shop
 
     for variable in ("SHELFCAST_DATABASE", "SHELFCAST_RESULTS_DATABASE"):  # the demo must not touch a real database
         os.environ.pop(variable, None)
-    run(write_shop(folder, config.name))
+    run(write_shop(folder, config.name, models=ALL_MODELS))
 
 
 @app.command("import")

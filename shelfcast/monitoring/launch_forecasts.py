@@ -13,14 +13,18 @@ KEPT_AFTER_WINDOW = timedelta(days=730)
 
 
 def update_launch_forecasts(
-    kept: pd.DataFrame, dataset: Dataset, predictions: pd.DataFrame, now: datetime
+    kept: pd.DataFrame, dataset: Dataset, predictions: pd.DataFrame, now: datetime, baseline: float | None = None
 ) -> pd.DataFrame:
-    """The table's new rows. `predictions` has tonight's rows of `shelfcast_predictions`, one for each product."""
+    """The table's new rows. `predictions` has tonight's rows of `shelfcast_predictions`, one for each product.
+
+    `baseline` is the simple rule's prediction, from the live version's card. A card of release 0.1.0 has none.
+    """
+    baseline = np.expm1(np.log1p(dataset.target).mean()) if baseline is None else baseline
     weeks = dataset.settings.weeks
     launches = pd.Series(_launch_days(dataset), predictions["id"])
     waiting = ~predictions["id"].isin(dataset.ids) & ~(launches.to_numpy() <= _last_known_day(dataset, now))
     fresh = predictions.loc[waiting, ["id", "version", *FORECAST, "recommended_buy"]]
-    fresh = fresh.assign(forecast_at=now, weeks=weeks, baseline=np.median(dataset.target))
+    fresh = fresh.assign(forecast_at=now, weeks=weeks, baseline=baseline)
 
     current = (kept["weeks"] == weeks) & (kept["forecast_at"] > now - timedelta(weeks=weeks) - KEPT_AFTER_WINDOW)
     still_open = kept["actual"].isna()

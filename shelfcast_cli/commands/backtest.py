@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import typer
 
@@ -43,6 +44,8 @@ def _summary(model: str, found: Backtest) -> Iterator[str]:
     yield ""
     if days := [str(night.day) for night in found.nights if night.baseline_published]:
         yield f"No learner had beaten the simple rule by {', '.join(days)}, so the model answered with that rule."
+    if sold_out := found.forecasts.get("sold_out", np.zeros(0)).sum():
+        yield f"Stock ran out for {sold_out:,} of the forecasts, so their sales are only a lower bound on demand."
     if found.without_history:
         yield (
             f"These have no history, so each date saw them as they stand today: {', '.join(found.without_history)}. "

@@ -59,7 +59,7 @@ class TabularTask:
     head_inputs: Callable[[Dataset, tuple[Input, ...]], dict[str, Input]] = lambda dataset, inputs: {}
 
     def train(self, dataset: Dataset, inputs: Sequence[Input], version: str, progress: Progress) -> Trained:
-        _require_labels(dataset)
+        require_labels(dataset)
         with threadpool_limits(1):  # folds run side by side instead, which is faster and repeatable
             return _train(self, dataset, tuple(inputs), version, progress)
 
@@ -73,7 +73,7 @@ def make_target(dataset: Dataset, values: np.ndarray, is_binary: bool = False) -
     )
 
 
-def _require_labels(dataset: Dataset) -> None:
+def require_labels(dataset: Dataset) -> None:
     place, label = f"models.{dataset.name}", dataset.settings.target or "units"
     if len(dataset.target) < FEWEST_LABELS:
         raise InputError(

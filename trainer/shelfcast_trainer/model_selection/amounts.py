@@ -20,6 +20,7 @@ from shelfcast_trainer.model_selection import calibration, evaluation, level
 from shelfcast_trainer.model_selection.blend import RowLoss
 from shelfcast_trainer.model_selection.calibration import Terms
 from shelfcast_trainer.model_selection.holdout import AuxiliaryModel, Evaluation, HeadFitter, Sample
+from shelfcast_trainer.model_selection.replay import Measures
 from shelfcast_trainer.model_selection.trials import Trials
 
 _DIFFICULTY = Ridge(token_penalty=60, ramp_penalty=100)
@@ -53,10 +54,10 @@ class AmountFitter(HeadFitter[Distribution]):
         middle, new = float(held.signals["location"].mean()), at_age(own, 0)
         own_terms, *by_age = Terms.read([new, at_age(held, 0), *self.in_season(held, own)], middle)
         head = self._distribution(by_age, middle, [held, own], is_flat=False)
-        if self.trials.split.is_forward:
-            assert self.dataset.times is not None
-            head = level.limit_drift(head, held, own, self.dataset.times[own.rows])
-        return level.limit_own_total(head, held, new, own_terms)
+        if self.dataset.times is None or not self.trials.split.is_forward:
+            return level.limit_own_total(head, held, new, own_terms, level.FOLDS_MARGIN)
+        head = level.limit_drift(head, held, own, self.dataset.times[own.rows])
+        return level.limit_own_total(head, held, new, own_terms, level.FORWARD_MARGIN)
 
     def fit_baseline(self, own: Sample) -> Distribution:
         middle = float(own.signals["location"][0, 0])
@@ -119,13 +120,12 @@ class AmountFitter(HeadFitter[Distribution]):
         return answers.filter([*RANGE, "recommended_buy"]).iloc[0].to_dict()
 
 
-def measure(forecasts: pd.DataFrame, night: PastNight) -> list[tuple[str, float | None, str]]:
-    """A backtest's figures."""
-    return [
-        ("RMSLE", metrics.rmsle(forecasts), ".3f"),
-        ("Total", metrics.total_ratio(forecasts), ".0%"),
-        ("In range", metrics.coverage(forecasts), ".0%"),
-    ]
+def measure(forecasts: pd.DataFrame, night: PastNight) -> Measures:
+    return {
+        "RMSLE": (metrics.rmsle(forecasts), ".3f"),
+        "Total": (metrics.total_ratio(forecasts), ".0%"),
+        "In range": (metrics.coverage(forecasts), ".0%"),
+    }
 
 
 def at_age(sample: Sample, age: int) -> Sample:

@@ -14,8 +14,11 @@ from shelfcast_trainer.model_selection.calibration import Terms, expected, tame_
 from shelfcast_trainer.model_selection.holdout import Sample
 
 RECENT_SHARE = 1 / 3
-OWN_TOTAL_MARGIN = 1.18
-"""How far the total of `expected` on a model's own rows may lie from their actual total, as a ratio either way."""
+FORWARD_MARGIN, FOLDS_MARGIN = 1.18, 1.5
+"""How far the total of `expected` on a model's own rows may lie from their actual total, as a ratio either way.
+
+Folds of like rows measure the level well. A few past periods, each forecast by a much younger model, do not.
+"""
 OVERFITTED_SPREAD = 1.25
 """Learners that remember their own rows spread those forecasts this much wider than the forecasts of unseen rows."""
 CAP_QUANTILES = (1, 0.99, 0.97, 0.94, 0.9, 0.85)
@@ -37,10 +40,10 @@ def recent_change(target: Target, times: np.ndarray) -> float:
     return (target.take(latest).average() - target.average()).item()
 
 
-def limit_own_total(head: Distribution, held: Sample, own: Sample, terms: Terms) -> Distribution:
+def limit_own_total(head: Distribution, held: Sample, own: Sample, terms: Terms, margin: float) -> Distribution:
     """Brings the total on the model's own rows, whose `terms` these are, within the margin."""
     demand = _mean_demand(own)
-    least, most = demand / OWN_TOTAL_MARGIN, demand * OWN_TOTAL_MARGIN
+    least, most = demand / margin, demand * margin
     held_steps, location = held.signals["location"] - held.constant, own.signals["location"]
     if expected(head, terms).mean() > most and location.std() > OVERFITTED_SPREAD * held_steps.std():
         # The excess lies in remembered best sellers. Few new products get such forecasts, so a cap costs them little.

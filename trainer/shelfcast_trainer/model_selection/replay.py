@@ -1,7 +1,7 @@
 """The backtest of a task with one label for each row: a night forecasts the rows that come before the next night."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -10,6 +10,8 @@ import pandas as pd
 from shelfcast.data.catalog import as_dates, as_text
 from shelfcast.data.dataset import FEWEST_LABELS, Dataset
 from shelfcast.errors import InputError
+from shelfcast.sales.calendar_days import date_of, day_number
+from shelfcast.scoring.weekly import products_by_id
 from shelfcast_trainer.backtest import Figure, Knowledge, PastNight, Replay
 from shelfcast_trainer.model_selection.splits import known_on
 
@@ -18,13 +20,13 @@ SHARES_BEFORE = (0.52, 0.64, 0.76, 0.88)
 BASELINE = "baseline_"
 """Put before an output's name, it is the column of the simple rule's answer."""
 
-type Measure = Callable[[pd.DataFrame, PastNight], Sequence[tuple[str, float | None, str]]]
-"""From a forecaster's answers and the outcomes to each figure's title, value and format."""
+type Measures = dict[str, tuple[float | None, str]]
+"""By title, each figure's value and its format specification."""
 
 
 @dataclass(frozen=True)
 class TabularReplay(Replay):
-    measure: Measure
+    measure: Callable[[pd.DataFrame, PastNight], Measures]
 
     def dates(self, now: Knowledge, asked: Sequence[date]) -> Sequence[date]:
         dataset, place = now.dataset, f"models.{now.dataset.name}"
@@ -40,18 +42,15 @@ class TabularReplay(Replay):
         starts = np.unique(np.floor(np.quantile(times, SHARES_BEFORE, method="higher"))) if len(times) else ()
         if not (usable := [start for start in starts if known_on(dataset, start).sum() >= FEWEST_LABELS]):
             raise InputError(f"{place}: no past date has {FEWEST_LABELS} labels before it and more after. Add history.")
-        return as_dates(np.array(usable)).astype("datetime64[D]").tolist()
+        return [date_of(start) for start in usable]
 
     def rewind(self, dataset: Dataset, day: date) -> Dataset:
         settings = dataset.settings
         if settings.labels_from_sales:
             return dataset
-        known = known_on(dataset, _number(day))
-        by_row = {
-            field.name: values[known]
-            for field in fields(dataset)
-            if isinstance(values := getattr(dataset, field.name), np.ndarray)
-        }
+        known = known_on(dataset, day_number(day))
+        by_row = {name: getattr(dataset, name)[known] for name in ("ids", "target", "sold_out", "times", "bought")}
+        by_row["groups"] = None if dataset.groups is None else dataset.groups[known]
         products = dataset.products
         has_label = as_text(products[dataset.id]).isin(by_row["ids"])
         labels = {name: products[name].where(has_label) for name in (settings.target, settings.sold_out) if name}
@@ -62,7 +61,7 @@ class TabularReplay(Replay):
         known, later, manifest = night.then.dataset, now.dataset, night.model.manifest
         assert later.times is not None
         columns = {"id": later.ids, "time": as_dates(later.times), "actual": later.target, "sold_out": later.sold_out}
-        products = known.products.set_axis(as_text(known.products[known.id]).array)
+        products = products_by_id(known)
         outcomes = pd.DataFrame(columns)[_forecast_by(later, night.day, night.until)]
         outcomes = outcomes[outcomes["id"].isin(products.index)].sort_values("time", kind="stable")
 
@@ -75,14 +74,10 @@ class TabularReplay(Replay):
 
     def figures(self, night: PastNight, forecasts: pd.DataFrame) -> Sequence[Figure]:
         rule = forecasts.assign(**{name: forecasts[BASELINE + name] for name in night.validation.baseline_answers})
-        both = zip(self.measure(forecasts, night), self.measure(rule, night), strict=True)
-        return [Figure(title, value, baseline, form) for (title, value, form), (_, baseline, _) in both]
+        ours, plain = self.measure(forecasts, night), self.measure(rule, night)
+        return [Figure(title, value, plain[title][0], form) for title, (value, form) in ours.items()]
 
 
 def _forecast_by(dataset: Dataset, day: date, until: date | None) -> np.ndarray:
     assert dataset.times is not None
-    return (dataset.times >= _number(day)) & (dataset.times < (_number(until) if until else np.inf))
-
-
-def _number(day: date) -> int:
-    return int(np.datetime64(day, "D").astype(int))
+    return (dataset.times >= day_number(day)) & (dataset.times < (day_number(until) if until else np.inf))

@@ -22,7 +22,7 @@ from shelfcast_trainer.learners.target import Target
 from shelfcast_trainer.model_selection import evaluation
 from shelfcast_trainer.model_selection.blend import WORTHWHILE_GAIN, RowLoss
 from shelfcast_trainer.model_selection.holdout import AuxiliaryModel, Evaluation, HeadFitter, Sample
-from shelfcast_trainer.model_selection.replay import TabularReplay
+from shelfcast_trainer.model_selection.replay import Measures, TabularReplay
 from shelfcast_trainer.model_selection.trials import CrossValidator, Trials
 from shelfcast_trainer.pipeline import TabularTask, make_target
 
@@ -142,13 +142,13 @@ def rating_scale(dataset: Dataset) -> np.ndarray:
     return np.arange(min(1, int(dataset.target.min())), max(5, int(dataset.target.max())) + 1)
 
 
-def _measure(forecasts: pd.DataFrame, night: PastNight) -> list[tuple[str, float | None, str]]:
-    actual, expected = forecasts["actual"], forecasts["expected"]
-    return [
-        ("RMSE (stars)", np.sqrt(np.mean((actual - expected) ** 2)), ".3f"),
-        ("Mean above actual", (expected - actual).mean(), "+z.2f"),
-        ("Accuracy", (actual == forecasts["prediction"]).mean(), ".1%"),
-    ]
+def _measure(forecasts: pd.DataFrame, night: PastNight) -> Measures:
+    gaps = forecasts["expected"] - forecasts["actual"]
+    return {
+        "RMSE (stars)": (np.sqrt(np.mean(gaps**2)), ".3f"),
+        "Bias (stars)": (gaps.mean(), "+z.2f"),
+        "Accuracy": ((forecasts["actual"] == forecasts["prediction"]).mean(), ".1%"),
+    }
 
 
 train = TabularTask(_target, _RatingFitter).train

@@ -1,5 +1,6 @@
 """The demand for a product in the window after its launch."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -7,18 +8,20 @@ import numpy as np
 import pandas as pd
 
 from shelfcast.data.dataset import Dataset
+from shelfcast.data.deleted import with_deleted_launches
 from shelfcast.errors import InputError
 from shelfcast.monitoring import metrics
 from shelfcast.sales.labels import week_columns
 from shelfcast.scoring.manifest import Input
 from shelfcast_exporter.heads.distribution import Distribution, Quartiles
-from shelfcast_trainer.backtest import PastNight
+from shelfcast_trainer.backtest import Knowledge, PastNight
+from shelfcast_trainer.learners.sell_outs import possible_demand
 from shelfcast_trainer.learners.target import Target
 from shelfcast_trainer.model_selection import amounts, calibration
 from shelfcast_trainer.model_selection.amounts import AmountFitter
 from shelfcast_trainer.model_selection.holdout import Sample
-from shelfcast_trainer.model_selection.replay import TabularReplay
-from shelfcast_trainer.pipeline import TabularTask, make_target
+from shelfcast_trainer.model_selection.replay import Measures, TabularReplay
+from shelfcast_trainer.pipeline import Progress, TabularTask, Trained, make_target, require_labels
 
 FEWEST_IN_STOCK = 10
 
@@ -96,16 +99,34 @@ class _DemandFitter(AmountFitter):
         return steps
 
 
-def _measure(forecasts: pd.DataFrame, night: PastNight) -> list[tuple[str, float | None, str]]:
-    """A buy is set against what sold. Behind a sell-out, fewer units may have been left over, and more been short."""
-    sold, buy = forecasts["actual"].to_numpy(), forecasts["recommended_buy"].to_numpy()
-    return [
-        *amounts.measure(forecasts, night),
-        ("Left over", np.maximum(buy - sold, 0).sum(), ",.0f"),
-        ("Short", np.maximum(sold - buy, 0).sum(), ",.0f"),
-        ("Pinball loss", metrics.pinball(sold, buy, night.then.dataset.settings.service_level).mean(), ",.1f"),
-    ]
+class _DemandReplay(TabularReplay):
+    def forecasts(self, night: PastNight, now: Knowledge) -> pd.DataFrame:
+        """With `demand`: the units sold, or behind a sell-out an estimate in which no model has a say."""
+        target = _target(now.dataset)
+        estimates = np.expm1(possible_demand(target, np.tile(target.average(), (len(target.values), 1)))).mean(axis=1)
+        sold = now.dataset.target
+        demand = pd.Series(np.where(target.sold_out, np.maximum(estimates, sold), sold), now.dataset.ids, name="demand")
+        return super().forecasts(night, now).join(demand, on="id")
 
 
-train = TabularTask(_target, _DemandFitter, _head_inputs).train
-replay = TabularReplay(_measure)
+def _measure(forecasts: pd.DataFrame, night: PastNight) -> Measures:
+    demand, buy = forecasts["demand"].to_numpy(), forecasts["recommended_buy"].to_numpy()
+    return {
+        **amounts.measure(forecasts, night),
+        "Total": (metrics.total_ratio(forecasts.assign(actual=demand)), ".0%"),
+        "Left over": (np.maximum(buy - demand, 0).sum(), ",.0f"),
+        "Short": (np.maximum(demand - buy, 0).sum(), ",.0f"),
+        "Pinball loss": (metrics.pinball(demand, buy, night.then.dataset.settings.service_level).mean(), ",.1f"),
+    }
+
+
+def train(dataset: Dataset, inputs: Sequence[Input], version: str, progress: Progress) -> Trained:
+    """Deleted launches are learnt from, but the holdout keeps only products that can be looked up."""
+    require_labels(dataset)
+    trained = TabularTask(_target, _DemandFitter, _head_inputs).train(
+        with_deleted_launches(dataset), inputs, version, progress
+    )
+    return replace(trained, holdout=trained.holdout[trained.holdout["id"].isin(dataset.ids)].reset_index(drop=True))
+
+
+replay = _DemandReplay(_measure)
