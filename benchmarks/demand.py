@@ -11,15 +11,13 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from one_set import read_rows, train
+from one_set import DATA, GIFT_SALES, gift_shop, read_rows, train
 
 import shelfcast
 from shelfcast.data.dataset import read_dataset
 from shelfcast.results.reads import connect_results, read_holdout
 from shelfcast.settings import read_settings
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 SOLD_OUT = 0.4
 BUYERS = 3
 
@@ -59,15 +57,14 @@ def sell_outs(folder):
 
 
 def known_weeks(folder):
-    tables = {name: pd.read_parquet(DATA / "gift_shop" / f"{name}.parquet") for name in ("catalog", "sales")}
-    sales = {"table": "sales", "product": "StockCode", "time": "InvoiceDate", "units": "Quantity", "price": "UnitPrice"}
+    tables = gift_shop()
     model = {"task": "sell_through", "table": "catalog", "id": "StockCode", "known_weeks": 2}
-    train(folder, tables, {"sales": sales, "models": {"all": model | {"method": "linear"}}})
+    train(folder, tables, {"sales": GIFT_SALES, "models": {"all": model | {"method": "linear"}}})
     launches = read_dataset(read_settings(folder / "shelfcast.toml"), "all").rows
     is_late = launches["launched_on"] >= launches["launched_on"].sort_values().iloc[int(0.8 * len(launches))]
     early, late = launches[~is_late], launches[is_late]
     tables["catalog"] = tables["catalog"][~tables["catalog"]["StockCode"].isin(late["StockCode"])]
-    train(folder, tables, {"sales": sales, "models": {"early": model}})
+    train(folder, tables, {"sales": GIFT_SALES, "models": {"early": model}})
     scorer, weeks = shelfcast.load(folder / "onnx_models" / "early"), ["units_week_1", "units_week_2"]
 
     def error(rows, forecast):

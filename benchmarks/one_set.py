@@ -26,6 +26,19 @@ from shelfcast.settings import read_settings
 from shelfcast_cli.commands.night import train_models
 from shelfcast_exporter.encoders.photo import photo_encoder
 
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+GIFT_SALES = {
+    "table": "sales",
+    "product": "StockCode",
+    "time": "InvoiceDate",
+    "units": "Quantity",
+    "price": "UnitPrice",
+}
+
+
+def gift_shop():
+    return {name: pd.read_parquet(DATA / "gift_shop" / f"{name}.parquet") for name in ("catalog", "sales")}
+
 
 def timed(call, *arguments):
     start = time.perf_counter()
@@ -33,11 +46,15 @@ def timed(call, *arguments):
     return time.perf_counter() - start, result
 
 
-def train(folder, tables, settings):
-    """Seconds to train the one model in `settings` on those tables, and its file."""
+def set_up(folder, tables, settings):
     for name, rows in tables.items():
         write_table(connect("sqlite:///shop.db", folder, create=True), name, [rows], "replace")
     (folder / "shelfcast.toml").write_text(tomlkit.dumps({"database": "sqlite:///shop.db", **settings}))
+
+
+def train(folder, tables, settings):
+    """Seconds to train the one model in `settings` on those tables, and its file."""
+    set_up(folder, tables, settings)
     with contextlib.redirect_stdout(sys.stderr):
         seconds, status = timed(train_models, read_settings(folder / "shelfcast.toml"), [])
     if status:

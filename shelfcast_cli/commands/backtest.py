@@ -42,8 +42,10 @@ def _summary(model: str, found: Backtest) -> Iterator[str]:
         yield ""
         yield from _side_by_side("Advice from", advice)
     yield ""
-    if days := [str(night.day) for night in found.nights if night.baseline_published]:
+    if days := [str(night.day) for night in found.nights if night.validation.baseline_published]:
         yield f"No learner had beaten the simple rule by {', '.join(days)}, so the model answered with that rule."
+    if totals := [f"{total:.0%}" for night in found.nights if (total := night.validation.own_total_ratio)]:
+        yield f"On the rows that it had learnt from, each model's total was {', '.join(totals)} of the actual one."
     if sold_out := found.forecasts.get("sold_out", np.zeros(0)).sum():
         yield f"Stock ran out for {sold_out:,} of the forecasts, so their sales are only a lower bound on demand."
     if found.without_history:

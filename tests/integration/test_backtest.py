@@ -3,13 +3,14 @@
 import io
 import re
 import sqlite3
-from contextlib import closing
-from types import SimpleNamespace
+from contextlib import closing, redirect_stdout
 
 import numpy as np
 import pandas as pd
 import pytest
 from small_shop import set_up
+
+from shelfcast_cli.commands.backtest import run_backtest
 
 DAY = "2024-09-01"
 KINDS = {"mug": 20, "plate": 60, "vase": 180}
@@ -110,22 +111,18 @@ def test_later_labels_in_the_table_never_get_in(shelfcast, tmp_path, task):
     )
 
 
-def test_it_picks_its_own_dates_and_shows_progress_on_a_terminal(shelfcast, tmp_path, monkeypatch):
+def test_it_picks_its_own_dates_and_shows_progress_on_a_terminal(tmp_path, monkeypatch):
     class Terminal(io.StringIO):
         def isatty(self):
             return True
 
-    monkeypatch.setattr("conftest.io", SimpleNamespace(StringIO=Terminal))
-    monkeypatch.setenv("TERM", "xterm")
     catalog = shop()["catalog"][:100].assign(price=lambda rows: rows["kind"].map(KINDS) + rows["sku"] % 7)
-    printed, rows = run(shelfcast, tmp_path, {"catalog": catalog}, task="price", target="price", time="launched")
-    assert rows.groupby("as_of").size().to_dict() == {
-        "2024-02-22": 12,
-        "2024-03-05": 12,
-        "2024-03-17": 12,
-        "2024-03-29": 12,
-    }
-    assert "m as of 2024-03-29" in printed
+    model = {"task": "price", "target": "price", "time": "launched", "method": "linear"}
+    monkeypatch.setenv("TERM", "xterm")
+    with redirect_stdout(Terminal()) as terminal:
+        run_backtest(set_up(tmp_path, "sqlite:///shop.db", {"catalog": catalog}, **model), "m", [], out=None)
+    assert re.findall(r"2024-(\S+) \(12\) +model", terminal.getvalue()) == ["02-22", "03-05", "03-17", "03-29"]
+    assert "m as of 2024-03-29" in terminal.getvalue()
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,8 @@ class NightResult:
     forecasts: pd.DataFrame
     figures: Sequence[Figure]
     advice: Sequence[Figure]
-    baseline_published: bool
+    validation: Validation
+    """What the night's own card would have said."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def backtest(settings: Settings, name: str, asked: Sequence[date], observer: Obs
         night = _past_night(settings, replay, now, day, until, observer)
         forecasts = replay.forecasts(night, now)
         figures, advice = replay.figures(night, forecasts), replay.advice(night, now)
-        results.append(NightResult(day, forecasts, figures, advice, night.validation.baseline_published))
+        results.append(NightResult(day, forecasts, figures, advice, night.validation))
         without_history |= dict.fromkeys(_without_history(night))
     forecasts = pd.concat({each.day: each.forecasts for each in results}, names=["as_of", None])
     forecasts = forecasts.reset_index("as_of").reset_index(drop=True)
