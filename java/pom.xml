@@ -19,9 +19,10 @@
   </modules>
 
   <properties>
-    <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.release>25</maven.compiler.release>
+    <jackson.version>3.3.1</jackson.version>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <!-- The tests need models and Python's answers, so tests/test_java.py makes those and turns the tests on. -->
+    <!-- The tests need models and Python's answers, so tests/contract/test_java.py makes those and turns the tests on. -->
     <maven.test.skip>true</maven.test.skip>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
   </properties>
@@ -57,6 +58,29 @@
   </dependencies>
 
   <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <version>3.7.0</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>enforce</goal>
+            </goals>
+            <configuration>
+              <rules>
+                <requireJavaVersion>
+                  <version>${maven.compiler.release}</version>
+                </requireJavaVersion>
+                <requireMavenVersion>
+                  <version>3.10</version>
+                </requireMavenVersion>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
     <pluginManagement>
       <plugins>
         <plugin>
@@ -75,7 +99,7 @@
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
-          <version>3.5.6</version>
+          <version>3.7.0</version>
           <configuration>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
           </configuration>
@@ -91,10 +115,21 @@
         <plugin>
           <groupId>com.diffplug.spotless</groupId>
           <artifactId>spotless-maven-plugin</artifactId>
-          <version>3.11.0</version>
+          <version>3.12.0</version>
           <configuration>
             <java>
+              <!-- The formatter cannot sort module imports yet, so it is shown them as packages. -->
+              <replace>
+                <name>Packages</name>
+                <search>import module java.base;</search>
+                <replacement>import java.base.*;</replacement>
+              </replace>
               <palantirJavaFormat/>
+              <replaceRegex>
+                <name>Module imports</name>
+                <searchRegex>import java\.base\.\*;</searchRegex>
+                <replacement>import module java.base;</replacement>
+              </replaceRegex>
             </java>
           </configuration>
         </plugin>

@@ -13,18 +13,17 @@
     <dependency>
       <groupId>com.microsoft.onnxruntime</groupId>
       <artifactId>onnxruntime</artifactId>
-      <!-- From 1.29 on it reports to Microsoft as it loads, unless an environment variable forbids it. -->
-      <version>1.28.0</version>
+      <version>1.32.0</version>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
+      <groupId>tools.jackson.core</groupId>
       <artifactId>jackson-core</artifactId>
-      <version>2.23.0</version>
+      <version>${jackson.version}</version>
     </dependency>
     <dependency>
       <groupId>com.twelvemonkeys.imageio</groupId>
       <artifactId>imageio-webp</artifactId>
-      <version>3.15.0</version>
+      <version>3.15.2</version>
     </dependency>
     <dependency>
       <groupId>com.drewnoakes</groupId>
@@ -37,9 +36,9 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
+      <groupId>tools.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
-      <version>2.23.0</version>
+      <version>${jackson.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -50,7 +49,11 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- A heap that cannot grow leaves any growth to native memory. -->
-          <argLine>-Xms384m -Xmx384m -XX:+AlwaysPreTouch</argLine>
+          <argLine>-Xms384m -Xmx384m -XX:+AlwaysPreTouch --enable-native-access=ALL-UNNAMED</argLine>
+          <environmentVariables>
+            <ORT_DISABLE_TELEMETRY>true</ORT_DISABLE_TELEMETRY>
+            <CI>true</CI>
+          </environmentVariables>
         </configuration>
       </plugin>
     </plugins>

@@ -28,7 +28,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <argLine>
-            -XX:TieredStopAtLevel=1 -Duser.timezone=Pacific/Kiritimati
+            -XX:TieredStopAtLevel=1 -Duser.timezone=Pacific/Kiritimati --enable-native-access=ALL-UNNAMED
             --add-opens=java.base/java.lang.invoke=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED
             --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED
             --add-opens=java.base/sun.util.calendar=ALL-UNNAMED

@@ -43,6 +43,7 @@ def photo_forms():
         "turned-in-xmp.png": saved(image, "PNG", pnginfo=notes),
         "with-profile.jpg": saved(image, "JPEG", icc_profile=swapped),
         "cmyk.jpg": saved(inks, "JPEG"),
+        "cmyk-subsampled.jpg": saved(inks, "JPEG", subsampling=2),
         "cmyk-with-profile.jpg": saved(inks, "JPEG", icc_profile=press_profile()),
         "ycck.jpg": saved(inks, "JPEG").replace(b"Adobe\0d\0\0\0\0\0", b"Adobe\0d\0\0\0\0\2"),
         "plain.png": saved(image, "PNG"),

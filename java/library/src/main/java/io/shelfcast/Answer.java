@@ -1,9 +1,6 @@
 package io.shelfcast;
 
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.OptionalDouble;
+import module java.base;
 
 /** What a model says about one product. Asking for an output that its task lacks is an IllegalArgumentException. */
 public final class Answer {

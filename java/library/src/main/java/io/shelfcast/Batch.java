@@ -8,13 +8,7 @@ import ai.onnxruntime.OrtException;
 import ai.onnxruntime.OrtSession;
 import io.shelfcast.Manifest.Input;
 import io.shelfcast.Rows.Row;
-import java.time.LocalDate;
-import java.time.ZoneOffset;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
+import module java.base;
 
 /** Rows packed into tensors for one run of the graph. One thread fills, runs and clears it, again and again. */
 final class Batch implements AutoCloseable {

@@ -1,11 +1,7 @@
 package io.shelfcast;
 
 import io.shelfcast.Rows.Row;
-import java.util.Collection;
-import java.util.List;
-import java.util.Map;
-import java.util.function.Predicate;
-import java.util.stream.IntStream;
+import module java.base;
 
 /** Picks a model's columns out of the caller's rows, in the order of {@link Manifest#columns}. */
 final class Columns {

@@ -2,21 +2,7 @@ package io.shelfcast;
 
 import static java.time.ZoneOffset.UTC;
 
-import java.sql.Timestamp;
-import java.time.DateTimeException;
-import java.time.Instant;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.LocalTime;
-import java.time.OffsetDateTime;
-import java.time.ZoneOffset;
-import java.time.ZonedDateTime;
-import java.time.format.DateTimeFormatter;
-import java.util.Calendar;
-import java.util.Date;
-import java.util.Locale;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import module java.base;
 
 /** The rules for dates: a time with a zone counts in UTC, and one without counts as written. */
 final class Dates {
@@ -46,28 +32,20 @@ final class Dates {
 
     /** Null unless the value has one of Java's date types. */
     static LocalDateTime moment(Object value) {
-        if (value instanceof LocalDate date) {
-            return date.atStartOfDay();
-        } else if (value instanceof LocalDateTime written) {
-            return written;
-        } else if (value instanceof java.sql.Date date) {
-            return date.toLocalDate().atStartOfDay();
-        } else if (value instanceof Timestamp written) {
-            return written.toLocalDateTime();
-        } else if (value instanceof Instant instant) {
-            return LocalDateTime.ofInstant(instant, UTC);
-        } else if (value instanceof OffsetDateTime zoned) {
-            return zoned.toLocalDateTime()
-                    .minusSeconds(
-                            Math.abs(zoned.getYear()) > 9999
-                                    ? 0
-                                    : zoned.getOffset().getTotalSeconds());
-        } else if (value instanceof ZonedDateTime zoned) {
-            return moment(zoned.toOffsetDateTime());
-        } else if (value instanceof Calendar zoned) {
-            return moment(zoned.toInstant());
-        }
-        return value instanceof Date instant && !(value instanceof java.sql.Time) ? moment(instant.toInstant()) : null;
+        return switch (value) {
+            case LocalDate date -> date.atStartOfDay();
+            case LocalDateTime written -> written;
+            case java.sql.Date date -> date.toLocalDate().atStartOfDay();
+            case java.sql.Timestamp written -> written.toLocalDateTime();
+            case java.sql.Time _ -> null;
+            case Instant instant -> LocalDateTime.ofInstant(instant, UTC);
+            case OffsetDateTime infinity when Math.abs(infinity.getYear()) > 9999 -> infinity.toLocalDateTime();
+            case OffsetDateTime zoned -> moment(zoned.toInstant());
+            case ZonedDateTime zoned -> moment(zoned.toOffsetDateTime());
+            case Calendar zoned -> moment(zoned.toInstant());
+            case Date instant -> moment(instant.toInstant());
+            case null, default -> null;
+        };
     }
 
     static String text(LocalDateTime moment) {

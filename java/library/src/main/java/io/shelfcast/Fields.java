@@ -1,8 +1,6 @@
 package io.shelfcast;
 
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
+import module java.base;
 
 /** An object in a stored JSON document. A field that is absent or mistyped is an IllegalArgumentException. */
 record Fields(Map<?, ?> values) {

@@ -1,12 +1,7 @@
 package io.shelfcast;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Base64;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
+import module java.base;
+import tools.jackson.core.JacksonException;
 
 /** Checks a model against golden.json: made-up rows, and the answers that they got when it was trained. */
 final class Golden {
@@ -37,7 +32,7 @@ final class Golden {
                 throw Store.damaged(file, "its rows and answers do not pair up", null);
             }
             compare(answers(model, rows, modelFile), recorded, modelFile);
-        } catch (IOException | IllegalArgumentException unreadable) {
+        } catch (JacksonException | IllegalArgumentException unreadable) {
             throw Store.damaged(file, "it is not the JSON that training wrote", unreadable);
         }
     }

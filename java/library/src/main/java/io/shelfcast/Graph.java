@@ -4,9 +4,7 @@ import ai.onnxruntime.OrtEnvironment;
 import ai.onnxruntime.OrtException;
 import ai.onnxruntime.OrtLoggingLevel;
 import ai.onnxruntime.OrtSession;
-import java.util.Deque;
-import java.util.concurrent.ConcurrentLinkedDeque;
-import java.util.concurrent.atomic.AtomicInteger;
+import module java.base;
 
 /** A loaded ONNX file. It counts its holders, and the last one to close it frees the native memory. */
 final class Graph implements AutoCloseable {
@@ -23,7 +21,7 @@ final class Graph implements AutoCloseable {
     }
 
     static Graph open(byte[] content, String origin) {
-        OrtEnvironment runtime = OrtEnvironment.getEnvironment();
+        OrtEnvironment runtime = NativeRuntime.environment();
         try (var options = new OrtSession.SessionOptions()) {
             options.setIntraOpNumThreads(1); // batches side by side are faster than threads within one
             options.setCPUArenaAllocator(false); // threads would queue for its one lock, and it never shrinks

@@ -1,23 +1,19 @@
 package io.shelfcast;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonParseException;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.StreamReadConstraints;
-import java.io.IOException;
-import java.math.BigInteger;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
+import module java.base;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.exc.StreamReadException;
+import tools.jackson.core.json.JsonFactory;
 
 /** Strict JSON as maps, lists and scalars. It accepts what Python's reader does, and the last duplicate key wins. */
 final class Json {
     static final int MAX_DEPTH = 64;
 
     private static final JsonFactory FACTORY = JsonFactory.builder()
-            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+            .disable(JsonFactory.Feature.CANONICALIZE_PROPERTY_NAMES)
             .streamReadConstraints(StreamReadConstraints.builder()
                     .maxNumberLength(Values.MAX_TEXT_BYTES)
                     .maxNameLength(Values.MAX_TEXT_BYTES)
@@ -28,8 +24,8 @@ final class Json {
 
     private Json() {}
 
-    static Object parse(String text) throws IOException {
-        try (JsonParser parser = FACTORY.createParser(text)) {
+    static Object parse(String text) {
+        try (JsonParser parser = FACTORY.createParser(ObjectReadContext.empty(), text)) {
             parser.nextToken();
             Object document = value(parser);
             require(parser.nextToken() == null, parser, "text after the end");
@@ -37,7 +33,7 @@ final class Json {
         }
     }
 
-    private static Object value(JsonParser parser) throws IOException {
+    private static Object value(JsonParser parser) {
         require(parser.hasCurrentToken(), parser, "no value");
         return switch (parser.currentToken()) {
             case START_OBJECT -> object(parser);
@@ -50,7 +46,7 @@ final class Json {
         };
     }
 
-    private static Map<String, Object> object(JsonParser parser) throws IOException {
+    private static Map<String, Object> object(JsonParser parser) {
         Map<String, Object> fields = new HashMap<>();
         while (parser.nextToken() != JsonToken.END_OBJECT) {
             String name = string(parser);
@@ -60,7 +56,7 @@ final class Json {
         return fields;
     }
 
-    private static List<Object> list(JsonParser parser) throws IOException {
+    private static List<Object> list(JsonParser parser) {
         List<Object> items = new ArrayList<>();
         while (parser.nextToken() != JsonToken.END_ARRAY) {
             items.add(value(parser));
@@ -68,15 +64,15 @@ final class Json {
         return items;
     }
 
-    private static String string(JsonParser parser) throws IOException {
-        String text = parser.getText();
+    private static String string(JsonParser parser) {
+        String text = parser.getString();
         require(Values.wellFormed(text).equals(text), parser, "half a surrogate pair");
         return text;
     }
 
     /** Exact up to 64 bits, signed or not, and a double past them. */
-    private static Number integer(JsonParser parser) throws IOException {
-        if (parser.getTextLength() <= DIGITS_OF_64_BITS) {
+    private static Number integer(JsonParser parser) {
+        if (parser.getStringLength() <= DIGITS_OF_64_BITS) {
             BigInteger exact = parser.getBigIntegerValue();
             if (exact.bitLength() <= (exact.signum() < 0 ? 63 : 64)) {
                 return exact;
@@ -85,15 +81,15 @@ final class Json {
         return fraction(parser);
     }
 
-    private static Double fraction(JsonParser parser) throws IOException {
-        double number = Double.parseDouble(parser.getText());
+    private static Double fraction(JsonParser parser) {
+        double number = Double.parseDouble(parser.getString());
         require(Double.isFinite(number), parser, "a number out of range");
         return number;
     }
 
-    private static void require(boolean holds, JsonParser parser, String problem) throws JsonParseException {
+    private static void require(boolean holds, JsonParser parser, String problem) {
         if (!holds) {
-            throw new JsonParseException(parser, problem);
+            throw new StreamReadException(parser, problem);
         }
     }
 }

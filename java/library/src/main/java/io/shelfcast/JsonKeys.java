@@ -1,9 +1,9 @@
 package io.shelfcast;
 
-import com.fasterxml.jackson.core.exc.StreamConstraintsException;
-import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.exc.StreamConstraintsException;
 
 /** The keys of a JSON column. */
 final class JsonKeys {
@@ -19,7 +19,7 @@ final class JsonKeys {
             return !Values.strip(text).isEmpty() && Json.parse(text) instanceof Map<?, ?> parsed ? parsed : Map.of();
         } catch (StreamConstraintsException tooDeep) { // no other limit can be reached in a cell's length
             throw new BadValue("is nested deeper than the limit of " + Json.MAX_DEPTH + " levels. Flatten it.");
-        } catch (IOException malformed) {
+        } catch (JacksonException malformed) {
             return null;
         }
     }

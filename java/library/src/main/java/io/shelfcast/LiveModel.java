@@ -1,17 +1,7 @@
 package io.shelfcast;
 
-import java.io.File;
+import module java.base;
 import java.lang.System.Logger.Level;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 
 /**
  * A model that follows the store's {@code CURRENT}. A new version is loaded and checked against its golden.json beside
@@ -22,7 +12,8 @@ public final class LiveModel extends Scorer {
     private static final Duration DEFAULT_INTERVAL = Duration.ofSeconds(10);
 
     private final Path modelFolder;
-    private final ScheduledExecutorService watcher = Executors.newSingleThreadScheduledExecutor(LiveModel::daemon);
+    private final ScheduledExecutorService watcher = Executors.newSingleThreadScheduledExecutor(
+            Thread.ofPlatform().name("shelfcast-live-model").daemon().factory());
     private volatile Model model;
     private volatile String problem;
     /** The columns of one recent call. Copying every call's would slow them all. */
@@ -161,11 +152,5 @@ public final class LiveModel extends Scorer {
 
     private static List<Object> stamp(File file) {
         return List.of(file.length(), file.lastModified(), file.canRead());
-    }
-
-    private static Thread daemon(Runnable watching) {
-        Thread thread = new Thread(watching, "shelfcast-live-model");
-        thread.setDaemon(true);
-        return thread;
     }
 }

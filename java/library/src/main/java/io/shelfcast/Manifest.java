@@ -1,12 +1,7 @@
 package io.shelfcast;
 
-import java.io.IOException;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.Optional;
-import java.util.stream.Stream;
+import module java.base;
+import tools.jackson.core.JacksonException;
 
 /**
  * What a model file tells its host: which columns it takes, and what it answers.
@@ -101,20 +96,22 @@ public record Manifest(
         try {
             Fields fields = Fields.of(Json.parse(metadata.get(METADATA_KEY)));
             fields.requireFormat(FORMAT, origin);
-            return manifest(fields);
-        } catch (IOException | IllegalArgumentException unreadable) {
+            return manifest(fields, origin);
+        } catch (JacksonException | IllegalArgumentException unreadable) {
             throw Store.damaged(origin, "its manifest cannot be read", unreadable);
         }
     }
 
-    private static Manifest manifest(Fields fields) {
+    private static Manifest manifest(Fields fields, String origin) {
         Fields provenance = Fields.of(fields.get("provenance", Map.class));
         return new Manifest(
                 fields.get("model", String.class),
                 fields.get("version", String.class),
-                Task.valueOf(fields.get("task", String.class).toUpperCase(Locale.ROOT)),
+                known(Task.class, "the task", fields.get("task", String.class), origin),
                 fields.get("id", String.class),
-                fields.objects("inputs").stream().map(Manifest::input).toList(),
+                fields.objects("inputs").stream()
+                        .map(input -> input(input, origin))
+                        .toList(),
                 fields.texts("outputs"),
                 fields.find("weeks", Number.class).map(Number::intValue),
                 fields.find("service_level", Number.class).map(Number::doubleValue),
@@ -125,15 +122,24 @@ public record Manifest(
                         provenance.texts("learners")));
     }
 
-    private static Input input(Fields fields) {
+    private static Input input(Fields fields, String origin) {
         return new Input(
                 fields.get("name", String.class),
                 fields.get("column", String.class),
-                Kind.valueOf(fields.get("kind", String.class).toUpperCase(Locale.ROOT)),
+                known(Kind.class, "inputs of the kind", fields.get("kind", String.class), origin),
                 fields.texts("key"),
                 fields.isTrue("numeric"),
                 fields.isTrue("optional"),
                 fields.isTrue("today_if_missing"),
                 fields.find("flag", String.class));
+    }
+
+    private static <E extends Enum<E>> E known(Class<E> choices, String what, String name, String origin) {
+        try {
+            return Enum.valueOf(choices, name.toUpperCase(Locale.ROOT));
+        } catch (IllegalArgumentException _) {
+            throw new InputException(
+                    origin + " was made by a newer release, for " + what + " \"" + name + "\". Upgrade Shelfcast.");
+        }
     }
 }

@@ -1,11 +1,6 @@
 package io.shelfcast;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Collection;
-import java.util.concurrent.atomic.AtomicBoolean;
+import module java.base;
 
 /** One version of a model. Load it once, share it between threads, and close it at the end. */
 public final class Model extends Scorer {

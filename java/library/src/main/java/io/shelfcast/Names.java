@@ -1,10 +1,6 @@
 package io.shelfcast;
 
-import java.util.Collection;
-import java.util.Comparator;
-import java.util.List;
-import java.util.Locale;
-import java.util.Optional;
+import module java.base;
 
 /** Finds a column by its name, or offers the nearest one. */
 final class Names {

@@ -1,6 +1,6 @@
 package io.shelfcast;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.drew.imaging.FileType;
 import com.drew.imaging.FileTypeDetector;
@@ -15,16 +15,12 @@ import com.twelvemonkeys.imageio.stream.ByteArrayImageInputStream;
 import java.awt.image.BufferedImage;
 import java.awt.image.ColorModel;
 import java.awt.image.IndexColorModel;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
-import java.nio.file.Path;
-import java.util.Locale;
+import module java.base;
 import javax.imageio.ImageIO;
+import javax.imageio.ImageReadParam;
 import javax.imageio.ImageReader;
 
-/** From a photo cell, which holds a path or an image's bytes, to the pixels that {@code shelfcast/photos.py} gives. */
+/** From a photo cell, which holds a path or an image's bytes, to the pixels that {@code shelfcast/photos/decoding.py} gives. */
 final class Photos {
     private static final long MAX_PIXELS = 100_000_000;
     private static final long MAX_BYTES = 500_000_000;
@@ -75,8 +71,7 @@ final class Photos {
     private static Picture pixels(byte[] content) throws IOException {
         FileType type = FileTypeDetector.detectFileType(new ByteArrayInputStream(content));
         ImageReader reader = switch (type) {
-            case Jpeg, Png ->
-                ImageIO.getImageReadersByFormatName(type.getName()).next();
+            case Jpeg, Png -> jdkReader(type.getName());
             case WebP -> new WebPImageReaderSpi().createReaderInstance();
             default -> throw new BadValue("not a readable JPEG, PNG or WebP");
         };
@@ -85,16 +80,46 @@ final class Photos {
             if ((long) reader.getWidth(0) * reader.getHeight(0) > MAX_PIXELS) {
                 throw new BadValue(String.format(Locale.ROOT, "over the limit of %,d pixels", MAX_PIXELS));
             }
-            return type == FileType.Jpeg ? Jpeg.pixels(reader, content) : onWhite(reader.read(0));
+            return onWhite(type == FileType.Jpeg ? jpeg(reader, content) : reader.read(0));
         } finally {
             reader.dispose();
         }
     }
 
+    /** The service may have put another first, which treats colour profiles in its own way. */
+    private static ImageReader jdkReader(String format) {
+        var readers = ImageIO.getImageReadersByFormatName(format);
+        ImageReader reader = readers.next();
+        while (reader.getClass().getModule() != ImageIO.class.getModule()) {
+            reader = readers.next();
+        }
+        return reader;
+    }
+
+    /** Naming the bands keeps ImageIO from applying a profile. Of a file that is cut short, it only warns. */
+    private static BufferedImage jpeg(ImageReader reader, byte[] content) throws IOException {
+        if (!reader.getImageTypes(0).hasNext()) { // Adobe's marker contradicts JFIF's, by which Python goes
+            byte[] unmarked = new String(content, ISO_8859_1)
+                    .replace("Adobe\0", "Other\0")
+                    .getBytes(ISO_8859_1);
+            reader.setInput(new ByteArrayImageInputStream(unmarked), false, true);
+        }
+        int bands = reader.getImageTypes(0).next().getNumBands();
+        ImageReadParam asStored = reader.getDefaultReadParam();
+        asStored.setSourceBands(IntStream.range(0, bands).toArray());
+        List<String> warnings = new ArrayList<>();
+        reader.addIIOReadWarningListener((_, warning) -> warnings.add(warning));
+        BufferedImage stored = reader.read(0, asStored);
+        if (warnings.stream().anyMatch(warning -> warning.startsWith("Truncated File"))) {
+            throw new IOException("cut short");
+        }
+        return bands == 4 ? Inks.onScreen(stored.getRaster(), content) : stored;
+    }
+
     /** Python leaves an RGB profile alone, and the WebP reader applies any that the header announces. */
     private static byte[] withoutProfile(byte[] webp) {
         byte[] plain = webp.clone();
-        if (new String(webp, 12, 4, US_ASCII).equals("VP8X")) {
+        if (new String(webp, 12, 4, ISO_8859_1).equals("VP8X")) {
             plain[WEBP_FLAGS_AT] &= ~WEBP_HAS_PROFILE;
         }
         return plain;

@@ -1,6 +1,6 @@
 package io.shelfcast;
 
-import java.math.BigDecimal;
+import module java.base;
 import java.sql.Array;
 import java.sql.Blob;
 import java.sql.Clob;
@@ -9,11 +9,6 @@ import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Timestamp;
 import java.sql.Types;
-import java.time.LocalDateTime;
-import java.time.OffsetDateTime;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
 
 /** A JDBC result as values that depend neither on the JVM's time zone nor on the connection staying open. */
 final class QueryRows implements Rows.Reader<SQLException> {
@@ -67,19 +62,17 @@ final class QueryRows implements Rows.Reader<SQLException> {
             return money(result.getString(column));
         }
         Object value = type.startsWith("json") ? result.getString(column) : result.getObject(column);
-        if (value != null && !(value instanceof String) && type.equals(ZONED)) {
-            return result.getObject(column, OffsetDateTime.class);
-        } else if (value instanceof Timestamp) {
+        return switch (value) {
+            case null -> null;
+            case String text -> text;
+            case Object _ when type.equals(ZONED) -> result.getObject(column, OffsetDateTime.class);
             // A Timestamp cannot hold the hour that the JVM's zone skips in spring.
-            return result.getObject(column, LocalDateTime.class);
-        } else if (value instanceof Array items) {
-            return items.getArray();
-        } else if (value instanceof Blob bytes) {
-            return bytes.getBytes(1, Math.toIntExact(bytes.length()));
-        } else if (value instanceof Clob text) {
-            return text.getSubString(1, Math.toIntExact(text.length()));
-        }
-        return value;
+            case Timestamp _ -> result.getObject(column, LocalDateTime.class);
+            case Array items -> items.getArray();
+            case Blob bytes -> bytes.getBytes(1, Math.toIntExact(bytes.length()));
+            case Clob text -> text.getSubString(1, Math.toIntExact(text.length()));
+            default -> value;
+        };
     }
 
     /** PostgreSQL's driver fails on "$1,000.00". Another locale's spelling stays text, and is refused as no number. */

@@ -1,8 +1,6 @@
 package io.shelfcast;
 
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
+import module java.base;
 
 /**
  * Rows that share one header, such as a page of a file.
@@ -43,9 +41,11 @@ public record Rows(List<String> columns, List<Row> rows, Path photoFolder) {
             page.add(row);
             for (Object cell : row.cells) {
                 bytes += 16
-                        + (cell instanceof String text
-                                ? text.length()
-                                : cell instanceof byte[] photo ? photo.length : 0);
+                        + switch (cell) {
+                            case String text -> text.length();
+                            case byte[] photo -> photo.length;
+                            case null, default -> 0;
+                        };
             }
         }
         return new Rows(columns, page, photoFolder);

@@ -1,13 +1,8 @@
 package io.shelfcast;
 
-import java.nio.file.Path;
+import module java.base;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.List;
-import java.util.Map;
-import java.util.function.Consumer;
 
 /**
  * The ways to score, shared by {@link Model} and {@link LiveModel}. Any number of threads may call them at once.
@@ -25,7 +20,7 @@ public abstract sealed class Scorer implements AutoCloseable permits Model, Live
 
     /** Scores one row, given as values by column. */
     public final Answer score(Map<String, ?> row) {
-        return score(List.of(row)).get(0);
+        return score(List.of(row)).getFirst();
     }
 
     /** Scores many rows, on every core. */
@@ -39,7 +34,7 @@ public abstract sealed class Scorer implements AutoCloseable permits Model, Live
         if (indexed.isEmpty()) {
             return List.of();
         }
-        try (Graph graph = lease(indexed.get(0).keySet())) {
+        try (Graph graph = lease(indexed.getFirst().keySet())) {
             return new Scoring(
                             graph, indexed.size(), row -> graph.columns().pick(indexed.get(row), row + 1), photoFolder)
                     .answers();

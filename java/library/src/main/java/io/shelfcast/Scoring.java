@@ -1,14 +1,7 @@
 package io.shelfcast;
 
 import io.shelfcast.Rows.Row;
-import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.Collections;
-import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
+import module java.base;
 
 /** One call's rows on their way through the graph, in stretches that run side by side. */
 final class Scoring {
@@ -33,7 +26,7 @@ final class Scoring {
 
     List<Answer> answers() {
         int shortest = graph.columns().photo() < 0 ? SHORTEST_STRETCH : 1;
-        int stretch = Math.max(shortest, Math.min(LONGEST_STRETCH, answers.length / (4 * CORES)));
+        int stretch = Math.clamp(answers.length / (4 * CORES), shortest, LONGEST_STRETCH);
         if (answers.length <= stretch) {
             score(0, answers.length);
         } else {
@@ -46,7 +39,7 @@ final class Scoring {
     /** Returns only when every stretch has ended, as the graph may be freed afterwards. The earliest row's error wins. */
     private void scoreSideBySide(int stretch) {
         ConcurrentSkipListMap<Integer, Throwable> failures = new ConcurrentSkipListMap<>();
-        IntStream.range(0, (answers.length + stretch - 1) / stretch).parallel().forEach(i -> {
+        IntStream.range(0, Math.ceilDiv(answers.length, stretch)).parallel().forEach(i -> {
             try {
                 if (failures.lowerKey(i) == null) {
                     score(i * stretch, Math.min((i + 1) * stretch, answers.length));

@@ -2,10 +2,7 @@ package io.shelfcast;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
+import module java.base;
 
 /** Where things lie in the model store. */
 final class Store {

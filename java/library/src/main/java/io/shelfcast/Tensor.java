@@ -4,13 +4,11 @@ import ai.onnxruntime.OnnxJavaType;
 import ai.onnxruntime.OnnxTensor;
 import ai.onnxruntime.OrtEnvironment;
 import ai.onnxruntime.OrtException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.util.Arrays;
+import module java.base;
 
 /** Native memory that ONNX Runtime reads or writes in place. A call with the last call's shape allocates nothing. */
 final class Tensor implements AutoCloseable {
-    private static final OrtEnvironment RUNTIME = OrtEnvironment.getEnvironment();
+    private static final OrtEnvironment RUNTIME = NativeRuntime.environment();
     private static final int FIRST_BYTES = 256;
     /** Memory past this, which only a huge photo takes, is not kept for the next call. */
     private static final int KEPT_BYTES = 64 << 20;

@@ -1,16 +1,7 @@
 package io.shelfcast;
 
+import module java.base;
 import java.lang.System.Logger.Level;
-import java.nio.file.Path;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.Locale;
-import java.util.LongSummaryStatistics;
-import java.util.Map;
-import java.util.Set;
-import java.util.function.BinaryOperator;
-import java.util.stream.Collectors;
 
 /** Counts the malformed JSON and unusable photos of one call, whose rows are scored without them, and tells of them once. */
 final class Trouble {
@@ -32,9 +23,7 @@ final class Trouble {
     }
 
     synchronized void malformedJson(String column, long row) {
-        malformedRows
-                .computeIfAbsent(column, name -> new LongSummaryStatistics())
-                .accept(row);
+        malformedRows.computeIfAbsent(column, _ -> new LongSummaryStatistics()).accept(row);
     }
 
     synchronized void sawPhoto(Object photo) {

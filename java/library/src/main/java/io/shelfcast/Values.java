@@ -2,18 +2,9 @@ package io.shelfcast;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.io.NumberOutput;
-import java.lang.reflect.Array;
-import java.math.BigDecimal;
-import java.time.LocalDateTime;
-import java.util.Collection;
-import java.util.Locale;
-import java.util.Map;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import module java.base;
 
-/** The rules by which a value becomes a model's number or text. They are those of {@code shelfcast/values.py}. */
+/** The rules by which a value becomes a model's number or text. They are those of {@code shelfcast/columns/values.py}. */
 final class Values {
     static final int MAX_TEXT_BYTES = 1_000_000;
 
@@ -106,40 +97,27 @@ final class Values {
     }
 
     private static String written(Object value) {
-        if (value instanceof Number number) {
-            return writtenNumber(number);
-        } else if (value == null || value instanceof Map) {
-            return "";
-        } else if (value instanceof Boolean truth) {
-            return truth ? "1" : "0";
-        } else if (value instanceof byte[] bytes) {
-            return new String(bytes, UTF_8);
-        } else if (value instanceof Collection<?> items) {
-            return items.stream().map(Values::spelling).collect(Collectors.joining(", "));
-        } else if (value.getClass().isArray()) {
-            return written(IntStream.range(0, Array.getLength(value))
-                    .mapToObj(i -> Array.get(value, i))
-                    .toList());
-        }
-        LocalDateTime moment = Dates.moment(value);
-        return moment == null ? value.toString() : Dates.text(moment);
+        return switch (value) {
+            case null -> "";
+            case Map<?, ?> _ -> "";
+            case Boolean truth -> truth ? "1" : "0";
+            case Double _, Float _
+            when Double.isFinite(((Number) value).doubleValue()) -> plainDecimal(value.toString());
+            case Number missing when Double.isNaN(missing.doubleValue()) -> "";
+            case BigDecimal decimal
+            when Math.abs((long) decimal.scale()) <= MAX_TEXT_BYTES -> plainDecimal(decimal.toPlainString());
+            case byte[] bytes -> new String(bytes, UTF_8);
+            case Collection<?> items -> items.stream().map(Values::spelling).collect(Collectors.joining(", "));
+            case Object array when array.getClass().isArray() -> written(elements(array));
+            default -> Dates.moment(value) instanceof LocalDateTime moment ? Dates.text(moment) : value.toString();
+        };
     }
 
-    private static String writtenNumber(Number number) {
-        if (number instanceof Double || number instanceof Float) {
-            if (!Double.isFinite(number.doubleValue())) {
-                return Double.isNaN(number.doubleValue()) ? "" : number.toString();
-            }
-            // Before Java 19, Double.toString does not always give the fewest digits.
-            return plainDecimal(
-                    number instanceof Float single
-                            ? NumberOutput.toString(single.floatValue(), true)
-                            : NumberOutput.toString(number.doubleValue(), true));
-        }
-        if (number instanceof BigDecimal decimal && Math.abs((long) decimal.scale()) <= MAX_TEXT_BYTES) {
-            return plainDecimal(decimal.toPlainString());
-        }
-        return number.toString();
+    /** Those of an array of any type. */
+    static List<Object> elements(Object array) {
+        return IntStream.range(0, Array.getLength(array))
+                .mapToObj(i -> Array.get(array, i))
+                .toList();
     }
 
     /** Moves the point in the text itself, as BigDecimal takes quadratic time over a long run of digits. */

@@ -3,15 +3,11 @@ package io.shelfcast;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
-import com.fasterxml.jackson.core.type.TypeReference;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
+import module java.base;
+import tools.jackson.core.type.TypeReference;
+import tools.jackson.databind.ObjectMapper;
 
-/** The models and Python's answers, which {@code tests/test_java.py} makes before it runs Maven. */
+/** The models and Python's answers, which {@code tests/contract/test_java.py} makes before it runs Maven. */
 final class Fixtures {
     private Fixtures() {}
 
@@ -24,11 +20,7 @@ final class Fixtures {
     }
 
     static List<Map<String, Object>> table(String name) {
-        try {
-            return new ObjectMapper().readValue(path(name + ".json").toFile(), new TypeReference<>() {});
-        } catch (IOException error) {
-            throw new UncheckedIOException(error);
-        }
+        return new ObjectMapper().readValue(path(name + ".json"), new TypeReference<>() {});
     }
 
     static void assertAgree(List<Answer> answers, List<Map<String, Object>> python, double relative) {

@@ -6,35 +6,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.math.BigDecimal;
-import java.math.BigInteger;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import module java.base;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Timestamp;
-import java.time.Instant;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.OffsetDateTime;
-import java.time.ZonedDateTime;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Collections;
-import java.util.Date;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.TimeZone;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -191,11 +172,23 @@ class ModelTest {
         }
     }
 
+    /** Maven gives the variable another value that also forbids it, so a fault here still sends nothing. */
+    @Test
+    @EnabledOnOs({OS.LINUX, OS.MAC})
+    void theLibraryItselfForbidsTelemetry() throws IOException {
+        Process child = new ProcessBuilder("printenv", "ORT_DISABLE_TELEMETRY").start();
+        assertThat(child.inputReader().readAllAsString().strip()).isEqualTo("1");
+    }
+
     @Test
     void refusesWhatItCannotRead() throws IOException {
         String file = Files.readString(Model.fileAt(Fixtures.model("smallest")), ISO_8859_1);
-        assertThatThrownBy(() -> load(file.replaceFirst("(\"format\": ?)1", "$12")))
-                .hasMessageContaining("has format version 2");
+        assertThatThrownBy(() -> load(file.replaceFirst("(\"format\": ?)1", "$19")))
+                .hasMessageContaining("has format version 9");
+        assertThatThrownBy(() -> load(file.replaceFirst("(\"task\": ?\")price", "$1churn")))
+                .hasMessageContaining("made by a newer release, for the task \"churn\"");
+        assertThatThrownBy(() -> load(file.replaceFirst("(\"kind\": ?\")number", "$1speech")))
+                .hasMessageContaining("made by a newer release, for inputs of the kind \"speech\"");
         assertThatThrownBy(() -> load(file.replace("shelfcast.manifest", "elsewhere.manifest")))
                 .hasMessageContaining("not a Shelfcast model");
         assertThatThrownBy(() -> load(file.substring(0, file.length() / 2))).hasMessageContaining("is damaged");

@@ -1,15 +1,8 @@
 package io.shelfcast.benchmarks;
 
-import com.fasterxml.jackson.core.type.TypeReference;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.shelfcast.Answer;
 import io.shelfcast.Model;
-import java.io.File;
-import java.io.IOException;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
-import java.util.concurrent.TimeUnit;
+import module java.base;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
@@ -20,6 +13,8 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
+import tools.jackson.core.type.TypeReference;
+import tools.jackson.databind.ObjectMapper;
 
 /** From a service's maps to typed answers: all the rows in one call, and a different row in each call. */
 @State(Scope.Benchmark)
@@ -39,9 +34,9 @@ public class ScoringBenchmark {
     private int next;
 
     @Setup
-    public void load() throws IOException {
+    public void load() {
         model = Model.load(Path.of(modelPath));
-        rows = new ObjectMapper().readValue(new File(rowsFile), new TypeReference<>() {});
+        rows = new ObjectMapper().readValue(Path.of(rowsFile), new TypeReference<>() {});
     }
 
     @TearDown

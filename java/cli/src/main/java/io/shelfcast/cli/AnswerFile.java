@@ -4,7 +4,6 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import com.fasterxml.jackson.core.io.NumberOutput;
 import de.siegmar.fastcsv.writer.CsvWriter;
 import de.siegmar.fastcsv.writer.LineDelimiter;
 import de.siegmar.fastcsv.writer.QuoteStrategy;
@@ -12,19 +11,7 @@ import io.shelfcast.Answer;
 import io.shelfcast.InputException;
 import io.shelfcast.Manifest;
 import io.shelfcast.ShelfcastException;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.math.BigDecimal;
-import java.nio.channels.Channels;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.regex.Pattern;
+import module java.base;
 
 /** Answers as CSV in which no cell can run as a formula. The file appears whole, or an older one stays as it was. */
 final class AnswerFile implements AutoCloseable {
@@ -93,7 +80,7 @@ final class AnswerFile implements AutoCloseable {
         }
         List<String> header = new ArrayList<>(manifest.outputs());
         if (withId) {
-            header.add(0, asText(manifest.id()));
+            header.addFirst(asText(manifest.id()));
         }
         csv.writeRecord(header);
     }
@@ -144,7 +131,7 @@ final class AnswerFile implements AutoCloseable {
         if (Double.isNaN(number)) {
             return null;
         }
-        String shortest = NumberOutput.toString(number, true);
+        String shortest = Double.toString(number);
         return shortest.indexOf('E') < 0
                 ? shortest
                 : new BigDecimal(shortest).stripTrailingZeros().toPlainString();

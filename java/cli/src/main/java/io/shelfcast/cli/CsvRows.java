@@ -5,117 +5,142 @@ import io.shelfcast.Manifest;
 import io.shelfcast.Manifest.Input;
 import io.shelfcast.Manifest.Kind;
 import io.shelfcast.Rows;
-import io.shelfcast.cli.CsvRecords.Line;
-import java.io.Closeable;
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.function.Predicate;
-import java.util.regex.Pattern;
+import io.shelfcast.cli.CsvFile.Line;
+import module java.base;
 
-/** A file's rows as the model takes them: with plain numbers and dates, and without a last row of totals. */
+/** A file's rows as the model takes them: with plain numbers and dates, and without totals or notes below them. */
 final class CsvRows implements Rows.Reader<IOException>, Closeable {
+    private static final int FOOTER_ROWS = 20;
     private static final Pattern TOTALS = Pattern.compile("(?i)((grand )?totals?|sum(me)?|gesamt):?");
     private static final Pattern FIGURE = Pattern.compile("(?U)\\W{0,3}\\d[\\d\\s.,:/-]*+\\W{0,3}");
+    /** What exports put around a cell so that a spreadsheet neither runs it nor makes a number of it: '-1, ="0123". */
+    private static final Pattern GUARDED =
+            Pattern.compile("(?s)^(?:'([-+=@].*|\\d[\\w./-]*[\\dA-Z]|\\d)|=\"([^\"]*)\")\\z");
 
     private final CsvFile file;
-    /** Null for a column that is read as it is written. */
-    private final SpelledColumn[] spelled;
-
-    private final int namedColumns;
-    private final CsvRecords records;
+    private final List<String> columns;
+    private final boolean spaced;
+    private final int width;
+    private final Map<Integer, SpelledColumn> spelled = new TreeMap<>();
     private final List<String> warnings = new ArrayList<>();
+    private final Stream<Line> body;
+    private final Iterator<Line> lines;
+    private final Deque<Line> ahead = new ArrayDeque<>();
+    private long lastRow;
 
     /** Where the mark or the order is null, the file's own cells decide. */
     CsvRows(CsvFile file, Manifest manifest, DecimalMark mark, DateOrder order) throws IOException {
         this.file = file;
-        List<String> header = file.header();
-        spelled = new SpelledColumn[header.size()];
-        Predicate<Input> isNumber = input ->
-                input.kind() == Kind.NUMBER || input.numeric() && input.key().isEmpty();
-        spell(positions(manifest, isNumber), DecimalMark.POINT, mark);
-        spell(positions(manifest, input -> input.kind() == Kind.DATE), DateOrder.DAY_FIRST, order);
-        int named = header.size();
-        while (header.get(named - 1).isEmpty()) {
-            named--;
+        columns = file.columns().reversed().stream()
+                .dropWhile(String::isEmpty)
+                .toList()
+                .reversed();
+        spaced = file.isSpaced();
+        spell(
+                manifest,
+                input -> input.kind() == Kind.NUMBER
+                        || input.numeric() && input.key().isEmpty(),
+                DecimalMark.POINT,
+                mark);
+        spell(manifest, input -> input.kind() == Kind.DATE, DateOrder.DAY_FIRST, order);
+        if (file.header().row() > 1) {
+            warnings.add("the header is in row " + file.header().row() + ", and what lies above it is left out.");
         }
-        namedColumns = named;
-        if (file.headerRow() > 1) {
-            warnings.add("the header is in row " + file.headerRow() + ", and what lies above it is left out.");
+        try (Stream<Line> top = file.body()) { // some exports end every row with a separator, or only the header
+            int[] widths = top.limit(2).mapToInt(line -> line.cells().size()).toArray();
+            boolean even = widths.length == 2 && widths[0] == widths[1] && widths[0] >= columns.size();
+            width = even ? widths[0] : file.header().cells().size();
         }
-        records = file.body();
+        body = file.body();
+        lines = body.iterator();
+    }
+
+    List<String> columns() {
+        return columns;
     }
 
     @Override
     public Rows.Row next() throws IOException {
-        Line line = records.next();
-        if (line == null) {
+        if (ahead.isEmpty() && !readPastAnyFooter()) {
             return null;
         }
+        Line line = ahead.remove();
         List<String> written = line.cells();
-        if (records.atEnd() && areTotals(written)) {
-            warnings.add("row " + line.row() + " holds totals, and is left out.");
-            return null;
-        }
-        int width = spelled.length;
-        if (written.size() < namedColumns
-                || written.size() > width && !CsvRecords.areBlank(written.subList(width, written.size()))) {
+        int named = Math.min(width, file.header().cells().size());
+        if (written.size() != width
+                || width > named && !filled(written.subList(named, width)).isEmpty()) {
             throw new InputException("row " + line.row() + " has " + written.size() + " cells where the header has "
-                    + namedColumns + ". Mend or remove it; a cell that holds '"
-                    + file.dialect().separator() + "' needs quotes.");
+                    + named + ". Mend or remove it; a cell that holds '" + file.separator() + "' needs quotes.");
         }
-        Object[] cells = new Object[width];
-        for (int column = 0; column < namedColumns; column++) {
-            String text = file.dialect().spaced() ? written.get(column).stripLeading() : written.get(column);
-            cells[column] = spelled[column] == null ? text : spelled[column].plain(line);
+        Object[] cells = new Object[columns.size()];
+        for (int column = 0; column < cells.length; column++) {
+            String text = spaced ? written.get(column).stripLeading() : written.get(column);
+            text = text.startsWith("'") || text.startsWith("=")
+                    ? GUARDED.matcher(text).replaceFirst("$1$2")
+                    : text;
+            cells[column] = spelled.get(column) instanceof SpelledColumn values ? values.plain(line.row(), text) : text;
         }
         return new Rows.Row(line.row(), cells);
     }
 
-    /** Once all rows are read. */
-    void requireYearsLast() {
-        Arrays.stream(spelled).filter(Objects::nonNull).forEach(SpelledColumn::requireYearsLast);
-    }
-
-    /** What was left out or read as missing, once all rows are read. */
-    List<String> warnings() {
-        List<String> all = new ArrayList<>(warnings);
-        Arrays.stream(spelled)
-                .filter(Objects::nonNull)
-                .forEach(column -> column.warning().ifPresent(all::add));
-        return all;
+    /** The checks that need all rows, and then what was left out or read as missing. */
+    List<String> finish() {
+        spelled.values().forEach(column -> column.finish(warnings::add));
+        return warnings;
     }
 
     @Override
-    public void close() throws IOException {
-        records.close();
+    public void close() {
+        body.close();
     }
 
-    private List<Integer> positions(Manifest manifest, Predicate<Input> wanted) {
-        Map<String, String> found = manifest.columnsIn(file.header());
-        return manifest.inputs().stream()
+    /** False at the end. Rows that look like a footer are one only if no other row follows. */
+    private boolean readPastAnyFooter() {
+        List<String> footer = new ArrayList<>();
+        while (lines.hasNext()) {
+            Line line = lines.next();
+            String content = lastRow == 0 ? null : footerIn(line.cells(), !ahead.isEmpty() || line.row() > lastRow + 1);
+            lastRow = line.row();
+            ahead.add(line);
+            if (content == null || ahead.size() > FOOTER_ROWS) {
+                return true;
+            }
+            footer.add("row " + line.row() + " holds " + content + ", and is left out.");
+        }
+        ahead.clear();
+        warnings.addAll(footer);
+        return false;
+    }
+
+    /** Null for a row that may be a product. */
+    private String footerIn(List<String> cells, boolean setApart) {
+        List<String> filled = filled(cells);
+        if (filled.size() > 1
+                && TOTALS.matcher(filled.getFirst()).matches()
+                && filled.stream().skip(1).allMatch(FIGURE.asMatchPredicate())) {
+            return "totals";
+        }
+        boolean alone = filled.size() == 1 && !cells.getFirst().isBlank();
+        boolean cutShort = cells.size() < width;
+        boolean isNote = 2 * filled.size() <= width
+                && (setApart ? alone || cutShort : alone && cutShort)
+                && String.join(" ", filled).contains(" ");
+        return isNote ? "a note, \"%.60s\"".formatted(String.join(", ", filled)) : null;
+    }
+
+    private void spell(Manifest manifest, Predicate<Input> wanted, Spelling usual, Spelling told) {
+        Map<String, String> found = manifest.columnsIn(columns);
+        List<Integer> positions = manifest.inputs().stream()
                 .filter(wanted.and(input -> found.containsKey(input.column())))
-                .map(input -> file.header().indexOf(found.get(input.column())))
+                .map(input -> columns.indexOf(found.get(input.column())))
                 .toList();
-    }
-
-    private void spell(List<Integer> positions, Spelling usual, Spelling told) {
-        Spelling spelling = told == null ? usual : told;
         for (int position : positions) {
-            spelled[position] = new SpelledColumn(file, position, positions, spelling, told != null);
+            spelled.put(
+                    position, new SpelledColumn(file, position, positions, told == null ? usual : told, told != null));
         }
     }
 
-    private static boolean areTotals(List<String> cells) {
-        List<String> filled = cells.stream()
-                .map(String::strip)
-                .filter(cell -> !cell.isEmpty())
-                .toList();
-        return filled.size() > 1
-                && TOTALS.matcher(filled.get(0)).matches()
-                && filled.stream().skip(1).allMatch(FIGURE.asMatchPredicate());
+    private static List<String> filled(List<String> cells) {
+        return cells.stream().filter(cell -> !cell.isBlank()).map(String::strip).toList();
     }
 }

@@ -2,20 +2,12 @@ package io.shelfcast.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import ai.onnxruntime.OrtEnvironment;
 import io.shelfcast.InputException;
 import io.shelfcast.Manifest;
 import io.shelfcast.Model;
+import io.shelfcast.NativeRuntime;
 import io.shelfcast.ShelfcastException;
-import java.io.IOException;
-import java.io.PrintStream;
-import java.io.UncheckedIOException;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
-import java.time.ZoneOffset;
-import java.util.TimeZone;
-import java.util.concurrent.CompletableFuture;
+import module java.base;
 import java.util.logging.Handler;
 import java.util.logging.LogManager;
 import java.util.logging.LogRecord;
@@ -47,18 +39,23 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        showWarnings();
         // Unpacking the native library takes as long as reading the arguments, so do both at once.
-        CompletableFuture<Void> runtime = CompletableFuture.runAsync(OrtEnvironment::getEnvironment);
+        CompletableFuture<Void> runtime = CompletableFuture.runAsync(NativeRuntime::environment);
         System.setErr(new PrintStream(System.err, true, UTF_8));
         TimeZone.setDefault(TimeZone.getTimeZone(ZoneOffset.UTC)); // database sessions take the JVM's zone
-        showWarnings();
-        int status = new CommandLine(new Main())
-                .setExpandAtFiles(false)
-                .setParameterExceptionHandler((error, given) -> fail(usageProblem(error), 2))
-                .setExecutionExceptionHandler((error, command, parsed) -> explain(error))
-                .execute(arguments);
-        runtime.exceptionally(alreadyReported -> null).join(); // an exit halfway would leave its files behind
+        int status = run(arguments);
+        runtime.exceptionally(_ -> null).join(); // an exit halfway would leave its files behind
         System.exit(status);
+    }
+
+    /** Runs one command, and gives its exit status. */
+    public static int run(String... arguments) {
+        return new CommandLine(new Main())
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler((error, _) -> fail(usageProblem(error), 2))
+                .setExecutionExceptionHandler((error, _, _) -> explain(error))
+                .execute(arguments);
     }
 
     @Command(description = "Check that a model gives the answers that it gave when it was trained.")
@@ -76,21 +73,23 @@ public final class Main {
     }
 
     private static int explain(Exception error) throws Exception {
-        if (error instanceof ShelfcastException) {
-            return fail(error.getMessage(), error instanceof InputException ? 2 : 1);
-        }
-        if ((error instanceof UncheckedIOException ? error.getCause() : error) instanceof IOException failure) {
-            return fail("The input could not be read: " + reason(failure) + ". Mend that and run again.", 1);
-        }
-        throw error;
+        return switch (error) {
+            case InputException _ -> fail(error.getMessage(), 2);
+            case ShelfcastException _ -> fail(error.getMessage(), 1);
+            case UncheckedIOException wrapped -> explain(wrapped.getCause());
+            case IOException failure ->
+                fail("The input could not be read: " + reason(failure) + ". Mend that and run again.", 1);
+            default -> throw error;
+        };
     }
 
     /** For some failures Java's message is only the path, and the cause is in the type. */
     static String reason(IOException error) {
-        if (error instanceof AccessDeniedException) {
-            return "Permission denied";
-        }
-        return error instanceof NoSuchFileException ? "No such file or directory" : error.getMessage();
+        return switch (error) {
+            case AccessDeniedException _ -> "Permission denied";
+            case NoSuchFileException _ -> "No such file or directory";
+            default -> error.getMessage();
+        };
     }
 
     private static int fail(String message, int status) {

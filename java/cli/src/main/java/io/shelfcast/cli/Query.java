@@ -3,16 +3,12 @@ package io.shelfcast.cli;
 import io.shelfcast.InputException;
 import io.shelfcast.Model;
 import io.shelfcast.ShelfcastException;
-import java.nio.file.Path;
+import module java.base;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Objects;
-import java.util.Properties;
 
 /** Scores a query's rows as they stream in, over a connection that cannot write. */
 final class Query {

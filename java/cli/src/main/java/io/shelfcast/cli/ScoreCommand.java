@@ -3,15 +3,7 @@ package io.shelfcast.cli;
 import io.shelfcast.InputException;
 import io.shelfcast.Model;
 import io.shelfcast.Rows;
-import java.io.IOException;
-import java.nio.charset.Charset;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.Locale;
-import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import module java.base;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -122,23 +114,21 @@ final class ScoreCommand implements Callable<Integer> {
         DecimalMark mark = decimalComma ? DecimalMark.COMMA : decimalPoint ? DecimalMark.POINT : null;
         DateOrder order = dayFirst ? DateOrder.DAY_FIRST : monthFirst ? DateOrder.MONTH_FIRST_EVEN_WITH_POINTS : null;
         try (CsvRows rows = new CsvRows(file, model.manifest(), mark, order)) {
-            List<String> header = file.header();
-            answers.begin(header, input.toString());
-            scorePages(model, header, rows, answers);
-            rows.requireYearsLast();
-            rows.warnings().forEach(warning -> System.err.println(input + ": " + warning));
+            answers.begin(rows.columns(), input.toString());
+            scorePages(model, rows, answers);
+            rows.finish().forEach(warning -> System.err.println(input + ": " + warning));
         }
     }
 
     /** Each page is scored and written while the next is read. */
-    private void scorePages(Model model, List<String> header, CsvRows rows, AnswerFile answers) throws IOException {
+    private void scorePages(Model model, CsvRows rows, AnswerFile answers) throws IOException {
         Path photoFolder = input.toAbsolutePath().getParent();
-        Rows page = Rows.nextPage(header, rows, photoFolder);
+        Rows page = Rows.nextPage(rows.columns(), rows, photoFolder);
         while (!page.isEmpty()) {
             Rows current = page;
             var scoring = CompletableFuture.runAsync(() -> model.score(current).forEach(answers::add));
             try {
-                page = Rows.nextPage(header, rows, photoFolder);
+                page = Rows.nextPage(rows.columns(), rows, photoFolder);
             } finally {
                 await(scoring);
             }

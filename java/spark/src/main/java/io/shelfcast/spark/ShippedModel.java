@@ -2,10 +2,7 @@ package io.shelfcast.spark;
 
 import io.shelfcast.Manifest;
 import io.shelfcast.Model;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.Serializable;
-import java.lang.ref.Cleaner;
+import module java.base;
 
 /** A model as a broadcast value. Spark keeps one on each executor, whose tasks share it until Spark lets it go. */
 final class ShippedModel implements Serializable {

@@ -4,13 +4,8 @@ import static org.apache.spark.sql.functions.to_json;
 
 import io.shelfcast.Manifest;
 import io.shelfcast.Model;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
+import io.shelfcast.ShelfcastException;
+import module java.base;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.api.java.function.MapPartitionsFunction;
 import org.apache.spark.broadcast.Broadcast;
@@ -40,6 +35,10 @@ public final class SparkScoring {
 
     /** The same, for a {@code .onnx} file from elsewhere, such as Hadoop's {@code FileSystem.open}. */
     public static Dataset<Row> score(Dataset<Row> rows, InputStream model) throws IOException {
+        if (rows.getClass().getPackageName().equals("org.apache.spark.sql.connect")) {
+            throw new ShelfcastException("Spark Connect cannot broadcast a model to the executors. "
+                    + "Submit the job with `--conf spark.api.mode=classic` and no `--remote`.");
+        }
         byte[] content = model.readAllBytes();
         Manifest manifest;
         try (Model onDriver = Model.load(new ByteArrayInputStream(content))) {
@@ -58,9 +57,8 @@ public final class SparkScoring {
             answers = answers.add(output, DataTypes.DoubleType);
         }
 
-        Broadcast<ShippedModel> shipped = JavaSparkContext.fromSparkContext(
-                        rows.sparkSession().sparkContext())
-                .broadcast(new ShippedModel(content));
+        Broadcast<ShippedModel> shipped =
+                JavaSparkContext.fromSparkContext(rows.sparkSession().sparkContext()).broadcast(new ShippedModel(content));
         List<String> header = List.copyOf(columns.keySet());
         MapPartitionsFunction<Row, Row> scoring =
                 partition -> new ScoredPartition(shipped.value(), header, hasId, partition);
