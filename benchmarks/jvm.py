@@ -13,6 +13,7 @@ from pathlib import Path
 import pandas as pd
 
 import shelfcast
+from shelfcast.columns.lists import LIST
 
 JAVA = Path(__file__).resolve().parent.parent / "java"
 WARM_UPS, MEASUREMENTS = 3, 5
@@ -57,7 +58,7 @@ def median_time(call: Callable[[], object], seconds: float) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path, help="a model's folder in the store, or a .onnx file")
-    parser.add_argument("parquet", type=Path, help="the rows to score")
+    parser.add_argument("parquet", type=Path, help="the rows to score; `shelfcast dataset` writes a weekly model's")
     parser.add_argument("--seconds", type=float, default=2, help="the length of each spell of timing")
     options = parser.parse_args()
 
@@ -65,6 +66,8 @@ def main() -> None:
     if manifest.embedding:
         parser.error("Python caches the embeddings of photos and Java does not. Use a model without photos.")
     rows = pd.read_parquet(options.parquet).filter(dict.fromkeys([manifest.id, *(i.column for i in manifest.inputs)]))
+    for column in {i.column for i in manifest.inputs if i.kind == "series"} & set(rows):
+        rows[column] = rows[column].astype(pd.ArrowDtype(LIST))  # as the nightly job holds them
     hosts = {"Java library (JMH)": time_java, "Python API": time_python}
     times = {host: timer(options.model, rows, options.seconds) for host, timer in hosts.items()}
 

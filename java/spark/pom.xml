@@ -9,6 +9,10 @@
   <artifactId>shelfcast-spark</artifactId>
   <description>Scores a Spark Dataset with a Shelfcast model</description>
 
+  <properties>
+    <spark.version>4.3.0</spark.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.shelfcast</groupId>
@@ -17,8 +21,14 @@
     <dependency>
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-sql_2.13</artifactId>
-      <version>4.3.0</version>
+      <version>${spark.version}</version>
       <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-connect-client-jvm_2.13</artifactId>
+      <version>${spark.version}</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 
@@ -28,7 +38,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <argLine>
-            -XX:TieredStopAtLevel=1 -Duser.timezone=Pacific/Kiritimati --enable-native-access=ALL-UNNAMED
+            -XX:TieredStopAtLevel=1 -Duser.timezone=Pacific/Kiritimati
+            --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow
             --add-opens=java.base/java.lang.invoke=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED
             --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED
             --add-opens=java.base/sun.util.calendar=ALL-UNNAMED

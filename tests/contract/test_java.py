@@ -12,12 +12,14 @@ from itertools import takewhile
 from pathlib import Path
 from subprocess import PIPE
 from types import SimpleNamespace
+from unittest.mock import ANY
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
 from csv_cases import BROKEN, CLEAN, COLUMNS, ROWS, SAVED_AS, WRONG_COLUMNS, with_column
-from java_echo import days, write_echo_model
+from java_echo import days, write_echo_models
 from java_shop import train_models, write_cases
 from pandas.testing import assert_frame_equal
 
@@ -58,7 +60,7 @@ def shop(shelfcast, require, postgres, tmp_path_factory):
     jdbc = f"jdbc:postgresql://{url.partition('@')[2]}?user={postgres.user}"
     train_models(shelfcast, folder, url)
     write_cases(shelfcast, folder, url)
-    write_echo_model(folder / "echo.onnx")
+    write_echo_models(folder)
     for reports in (ROOT / "java").glob("*/target/surefire-reports"):
         shutil.rmtree(reports)
     properties = [f"-Dshelfcast.fixtures={folder}", f"-Dshelfcast.jdbc={jdbc}", "-Dmaven.test.failure.ignore"]
@@ -102,9 +104,9 @@ def command(require, shop):
 def score_file(shop, shelfcast, command, tmp_path):
     """Scores a file in Python and in Java, with a model that answers what it was given. Gives how each run ended."""
 
-    def score(content, options=(), java_options=()):
+    def score(content, options=(), java_options=(), model="echo.onnx"):
         (tmp_path / "rows.csv").write_bytes(content.encode() if isinstance(content, str) else content)
-        arguments = ["score", shop.folder / "echo.onnx", "--input", tmp_path / "rows.csv", *options, "--out"]
+        arguments = ["score", shop.folder / model, "--input", tmp_path / "rows.csv", *options, "--out"]
         python = shelfcast(*arguments, tmp_path / "python.csv")
         java = command(*arguments, tmp_path / "java.csv", *java_options)
         return SimpleNamespace(status=python.status, said=python.err + python.out), java
@@ -170,6 +172,36 @@ def test_another_encoding_is_refused_until_it_is_named(score_file):
     _, java = score_file(CLEAN.encode("cp1252"))
     assert java.status == 2
     assert "--encoding windows-1252" in java.said
+
+
+def test_series_are_json_arrays_in_and_out(score_file, tmp_path):
+    rows = 'Units;sku;location;planned_prices\n[1, 2, null, 4.5];007;=A1;[9.99]\n[true];8;;\n;9;Leeds;"[1,2,3,4]"\n'
+    python, java = score_file(rows, model="weekly-echo.onnx")
+    assert (python.status, java.status) == (0, 0), python.said + java.said
+    for name in ("python.csv", "java.csv"):
+        answers = pd.read_csv(tmp_path / name, dtype=str, converters=dict.fromkeys(["past", "plan"], json.loads))
+        assert list(answers.to_dict("list").items()) == [
+            ("sku", ["007", "8", "9"]),
+            ("location", ["'=A1", ANY, "Leeds"]),
+            ("past", [[2, None, 4.5], [None, None, 1], [None] * 3]),
+            ("plan", [[9.99, None, None], [None] * 3, [1, 2, 3]]),
+        ]
+    python, java = score_file(rows.replace("[true]", "1 2"), model="weekly-echo.onnx")
+    assert (java.status, java.said) == (2, python.said)
+    assert 'row 3: "1 2" is not a list of numbers' in java.said
+
+
+def test_a_weekly_dataset_gets_pythons_forecasts(shop, shelfcast, command, tmp_path):
+    arguments = ["score", shop.model("weekly"), "--input", shop.folder / "series.csv", "--out"]
+    assert (
+        shelfcast(*arguments, tmp_path / "python.csv").status,
+        command(*arguments, tmp_path / "java.csv").status,
+    ) == (0, 0)
+    python, java = (
+        pd.read_csv(tmp_path / name, index_col=["sku", "location"]).stack() for name in ("python.csv", "java.csv")
+    )
+    assert java.index.equals(python.index)
+    np.testing.assert_allclose(list(map(json.loads, java)), list(map(json.loads, python)), rtol=1e-4, atol=1e-9)
 
 
 def test_photo_paths_start_from_the_input_file(shop, shelfcast, jar, tmp_path):
@@ -254,14 +286,38 @@ def test_the_temporary_folder_is_left_empty_and_a_missing_one_is_named(shop, jav
     assert f"{tmp_path}/absent" in line
 
 
-@pytest.mark.parametrize("name", ["PriceService", "BareRuntime"])
-def test_the_manuals_examples_give_pythons_price(shop, java, tmp_path, name):
-    examples = re.findall(r"```java\n(.*?)```", (ROOT / "docs/java.md").read_text(encoding="utf-8"), re.DOTALL)
-    (source,) = (example for example in examples if f"class {name}" in example)
-    (tmp_path / f"{name}.java").write_text(source)
-    ended = java(NATIVE_ACCESS, "-cp", JAR, tmp_path / f"{name}.java", cwd=shop.folder)
-    assert (ended.status, ended.err) == (0, "")
+@pytest.fixture
+def run_example(shop, java, tmp_path):
+    """Compiles and runs a class of the manual, and gives the words that it prints."""
 
+    def run(name):
+        examples = re.findall(r"```java\n(.*?)```", (ROOT / "docs/java.md").read_text(encoding="utf-8"), re.DOTALL)
+        (source,) = (example for example in examples if f"class {name}" in example)
+        (tmp_path / f"{name}.java").write_text(source)
+        ended = java(NATIVE_ACCESS, "-cp", JAR, tmp_path / f"{name}.java", cwd=shop.folder)
+        assert (ended.status, ended.err) == (0, "")
+        return ended.out.split()
+
+    return run
+
+
+def test_the_manuals_weekly_service_sells_more_at_a_lower_price(shop, run_example):
+    words = run_example("DemandService")
+    model = load(shop.model("weekly"))
+    series = dict.fromkeys(source.column for source in model.manifest.inputs) | {
+        "location": "High Street",
+        "units": [12, 15, 9, 14, 3, 13, 16, 11],
+        "out_of_stock": [week == 4 for week in range(8)],
+        "past_prices": [40] * 8,
+    }
+    python = model.score(pd.DataFrame([series | {"planned_prices": [price] * 4} for price in (40, 30)]))
+    usual, cheaper = (sum(weeks[:4]) for weeks in python["expected"])
+    assert [float(words[0]), float(words[-3])] == pytest.approx([usual, cheaper], rel=1e-4)
+    assert cheaper > usual
+
+
+@pytest.mark.parametrize("name", ["PriceService", "BareRuntime"])
+def test_the_manuals_examples_give_pythons_price(shop, run_example, name):
     product = {"title": "Weekend Dress", "brand": "Marlowick", "category": "Clothing/Dresses", "description": ""}
     python = load(shop.model("price")).score(pd.DataFrame([product | {"details": '{"material": "linen"}'}]))
-    assert float(ended.out.split()[0]) == pytest.approx(python["prediction"][0], rel=1e-4)
+    assert float(run_example(name)[0]) == pytest.approx(python["prediction"][0], rel=1e-4)

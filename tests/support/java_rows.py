@@ -8,7 +8,7 @@ from random import Random
 import pandas as pd
 
 from shelfcast import InputError
-from shelfcast.columns import json_keys, values
+from shelfcast.columns import json_keys, lists, values
 
 WORDS = [
     *["silk", "SILK", "cotton", "wool", "LINEN", "İstanbul", "ISIK", "ışık", "Straße", "pack of 12", "2.5 pounds"],
@@ -24,8 +24,31 @@ DATES = [
     *["2024-01-31T23:30:00-05:00", "2024-01-31T00:30+0530", "2024-01-31T23Z", "1969-12-31T23:59:59", "1706745599"],
     *[1706745600, 1706745600.5, 20240131, "2024-01-31 10:00:00 +01:00"],
 ]
+SERIES = [
+    *[
+        [],
+        [None],
+        [0],
+        [3, 0, 5.5],
+        [True, False],
+        ["3", " ", "true"],
+        [4, None, 0, 7] * 15,
+        list(range(400)),
+        [-2, 1e9],
+    ],
+    *[
+        "[]",
+        "null",
+        " [3, 0, null, 5.5] ",
+        "[true, 1E2, -0]",
+        "3, , 5, ",
+        json.dumps([week % 13 for week in range(110)]),
+    ],
+]
+WRONG_SERIES = [[[1]], [{}], ["heavy"], {"a": 1}, "[NaN]", "[1e999]", "[1,]", "{1,2}", "[1] 2", [0] * 10_001]
 MISSING = [None, "", "  "]
-WRONG = ["NaN", "inf", "1e999", "1,5", "0x1p3", "1d", "١٢", "1_000", "2023-02-29", "31/01/2024", "2024-01-31T25:00"]
+PLACEHOLDERS = ["NaN", " n/a ", "NULL", "#N/A", "None", "\\N", "-", "0000-00-00"]
+WRONG = ["inf", "1e999", "1,5", "0x1p3", "1d", "١٢", "1_000", "2023-02-29", "31/01/2024", "2024-01-31T25:00"]
 JSON_VALUES = [
     *[
         '"silk"',
@@ -69,7 +92,7 @@ def awkward_cell(random: Random, inputs):
         return random.choice(MISSING)
     if inputs[0].key:
         return awkward_json(random, [source.key for source in inputs])
-    pools = {"number": NUMBERS, "date": DATES}
+    pools = {"number": NUMBERS, "date": DATES, "series": SERIES}
     return random.choice(pools.get(inputs[0].kind) or [awkward_text(random), random.choice(NUMBERS)])
 
 
@@ -82,7 +105,8 @@ def awkward_rows(manifest, ordinary: list[dict], count: int, seed: int) -> list[
     rows = []
     for number in range(count):
         replaced = {name: awkward_cell(random, inputs) for name, inputs in columns.items() if random.random() < 0.35}
-        rows.append(dict.fromkeys(columns) | random.choice(ordinary) | {manifest.id: 2**53 + number} | replaced)
+        row = dict.fromkeys(columns) | random.choice(ordinary)
+        rows.append(row | replaced | {manifest.id: row[manifest.id] if manifest.id in columns else 2**53 + number})
     return rows
 
 
@@ -90,7 +114,19 @@ def value_cases(seed: int) -> list[dict]:
     """Each value as every kind of input, or the message that refuses it."""
     random = Random(seed)
     keys = [("fabric",), ("box", "weight"), ("👗",)]
-    cells = [*WORDS, *NUMBERS, *DATES, *MISSING, *WRONG, [1.50, None, "a", [True]], "[" * 64, "[" * 65, "é" * 500_001]
+    cells = [
+        *WORDS,
+        *NUMBERS,
+        *DATES,
+        *MISSING,
+        *PLACEHOLDERS,
+        *WRONG,
+        [1.50, None, "a", [True]],
+        "[" * 64,
+        "[" * 65,
+        "é" * 500_001,
+    ]
+    cells += [*SERIES, *WRONG_SERIES]
     cells += [random.uniform(-1, 1) * 10 ** random.randint(-30, 30) for _ in range(100)]
     cells += [awkward_json(random, keys) for _ in range(200)]
     rules = {
@@ -98,6 +134,7 @@ def value_cases(seed: int) -> list[dict]:
         "numeric": lambda column: values.texts(column, numeric=True)[0].as_py(),
         "number": lambda column: without_nan(values.numbers(column)[0]),
         "days": lambda column: without_nan(values.days(column)[0]),
+        "series": lambda column: [without_nan(week) for week in lists.padded(column, 4, ahead=False)[0]],
         "keys": lambda column: [found[0].as_py() for found in json_keys.look_up(column, keys)],
     }
     return [{"value": cell} | {name: outcome(rule, cell) for name, rule in rules.items()} for cell in cells]

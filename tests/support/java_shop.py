@@ -16,7 +16,7 @@ from sqlalchemy import text
 import shelfcast
 from shelfcast.database import connect, read_frame
 from shelfcast.photos import decoding
-from shelfcast_cli.demo.shop import SMALL_SHOP, write_shop
+from shelfcast_cli.demo.shop import ALL_MODELS, SMALL_SHOP, write_shop
 
 TABLE = """
 CREATE TABLE products (
@@ -100,8 +100,8 @@ def product(number, random):
 
 
 def train_models(run, folder, database_url):
-    """The demo shop's three models, on SQLite, and five more on a PostgreSQL table of every column type."""
-    write_shop(folder, products=SMALL_SHOP, method="linear", photos=False)
+    """The demo shop's models, on SQLite, and five more on a PostgreSQL table of every column type."""
+    write_shop(folder, products=SMALL_SHOP, method="linear", photos=False, models=ALL_MODELS)
     random = Random(0)
     with connect(database_url, folder).begin() as connection:
         connection.execute(text(TABLE))
@@ -123,7 +123,7 @@ def write_cases(run, folder, database_url):
             pd.DataFrame(rows, dtype=object), folder / "forms"
         )
         write(f"{model}-rows", rows)
-        write(f"{model}-answers", records(answers))
+        write(f"{model}-answers", records(answers.drop(columns="location", errors="ignore")))
 
     def read(url, query):
         return records(read_frame(connect(url, folder), text(query)))
@@ -138,6 +138,8 @@ def write_cases(run, folder, database_url):
     ordinary = {model: [json.loads(product["row"]) for product in products] for model in ("every_kind", "small")}
     ordinary["rating"] = read("sqlite:///shop.db", "SELECT * FROM reviews")
     ordinary["sell_through"] = read("sqlite:///shop.db", "SELECT * FROM catalog")
+    assert run("dataset", "weekly", "--out", "series.csv", cwd=folder).status == 0
+    ordinary["weekly"] = records(pd.read_csv(folder / "series.csv"))
     for model, rows in ordinary.items():
         write_answers(model, awkward_rows(shelfcast.load(folder / "onnx_models" / model).manifest, rows, 1000, seed=0))
 

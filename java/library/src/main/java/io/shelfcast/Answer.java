@@ -2,21 +2,30 @@ package io.shelfcast;
 
 import module java.base;
 
-/** What a model says about one product. Asking for an output that its task lacks is an IllegalArgumentException. */
+/**
+ * What a model says about one product. A weekly forecast is read with {@link #byWeek}, and the others with a method for
+ * each output. Asking for an output that the task lacks is an IllegalArgumentException.
+ */
 public final class Answer {
     private final Manifest manifest;
-    private final Object id;
+    private final Object[] keys;
     private final double[] values;
 
-    Answer(Manifest manifest, Object id, double[] values) {
+    Answer(Manifest manifest, Object[] keys, double[] values) {
         this.manifest = manifest;
-        this.id = id;
+        this.keys = keys;
         this.values = values;
     }
 
     /** The row's id as text, or null if it has none. */
     public String id() {
-        return id == null ? null : Values.spelling(id);
+        return key(manifest.id());
+    }
+
+    /** The row's value for one of {@link Manifest#keys} as text, or null if it has none. */
+    public String key(String column) {
+        Object key = keys[position(column, manifest.keys(), "key")];
+        return key == null ? null : Values.spelling(key);
     }
 
     /** The version of the model that answered. */
@@ -76,27 +85,52 @@ public final class Answer {
 
     /** Any of {@link Manifest#outputs}; NaN where the row has no such answer. */
     public double get(String output) {
-        int position = manifest.outputs().indexOf(output);
-        if (position < 0) {
-            throw new IllegalArgumentException("The model \"" + manifest.model() + "\" has no output \"" + output
-                    + "\". It has " + String.join(", ", manifest.outputs()) + ".");
+        if (manifest.isByWeek()) {
+            throw new IllegalArgumentException("A weekly forecast has a figure for each week. Call byWeek.");
         }
-        return values[position];
+        return values[position(output, manifest.outputs(), "output")];
+    }
+
+    /** Any of a weekly forecast's outputs, with the first forecast week first. For another task it has one figure. */
+    public double[] byWeek(String output) {
+        int weeks = values.length / manifest.outputs().size();
+        int start = weeks * position(output, manifest.outputs(), "output");
+        return Arrays.copyOfRange(values, start, start + weeks);
     }
 
     /** The outputs in order, with null in place of NaN, ready to be written as JSON. */
     public Map<String, Double> toMap() {
-        List<String> outputs = manifest.outputs();
-        Map<String, Double> named = new LinkedHashMap<>();
-        for (int i = 0; i < values.length; i++) {
-            named.put(outputs.get(i), Double.isNaN(values[i]) ? null : values[i]);
-        }
-        return named;
+        return named(output -> orNull(get(output)));
+    }
+
+    /** The same for a weekly forecast. */
+    public Map<String, List<Double>> toMapByWeek() {
+        return named(
+                output -> Arrays.stream(byWeek(output)).mapToObj(Answer::orNull).toList());
     }
 
     @Override
     public String toString() {
-        return (id == null ? "" : id() + " ") + toMap();
+        return (id() == null ? "" : id() + " ") + (manifest.isByWeek() ? toMapByWeek() : toMap());
+    }
+
+    private <V> Map<String, V> named(Function<String, V> valueOf) {
+        Map<String, V> named = new LinkedHashMap<>();
+        manifest.outputs().forEach(output -> named.put(output, valueOf.apply(output)));
+        return named;
+    }
+
+    private int position(String name, List<String> names, String kind) {
+        int position = names.indexOf(name);
+        if (position < 0) {
+            throw new IllegalArgumentException("The model \"%s\" has no %s \"%s\". It has %s."
+                    .formatted(manifest.model(), kind, name, String.join(", ", names)));
+        }
+        return position;
+    }
+
+    private static Double orNull(double value) {
+        return Double.isNaN(value) ? null : value;
     }
 
     private OptionalDouble givenABuy(String output) {

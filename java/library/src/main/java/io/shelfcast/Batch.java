@@ -15,6 +15,8 @@ final class Batch implements AutoCloseable {
     /** Batches that stay in the processor's cache are the fastest, and long texts must not add up. */
     private static final int FULL_TEXT_BYTES = 48_000;
 
+    private static final int FULL_SERIES_ROWS = 256;
+
     private static final Picture NO_PHOTO = new Picture(1, 1, new byte[3]);
 
     /** An input, the position of its column in a row's cells, and its memory. */
@@ -27,16 +29,20 @@ final class Batch implements AutoCloseable {
     private final List<Tensor> outputs = new ArrayList<>();
     private final Map<String, OnnxTensor> namedInputs = new HashMap<>();
     private final Map<String, OnnxTensor> namedOutputs = new HashMap<>();
-    private final List<Object> ids = new ArrayList<>();
+    private final List<Object[]> keys = new ArrayList<>();
+    private final int keyColumns;
+    private final int figures;
     private Picture photo = NO_PHOTO;
     private int textBytes;
 
     Batch(OrtSession session, Manifest manifest, Columns columns) {
         this.session = session;
         this.manifest = manifest;
+        keyColumns = manifest.keys().size();
+        figures = manifest.isByWeek() ? manifest.weeks().orElseThrow() : 1;
         for (Input input : manifest.inputs()) {
             OnnxJavaType type = switch (input.kind()) {
-                case NUMBER, DATE -> OnnxJavaType.DOUBLE;
+                case NUMBER, DATE, SERIES -> OnnxJavaType.DOUBLE;
                 case CATEGORY, TEXT, PHOTO -> OnnxJavaType.UINT8;
             };
             feeds.add(new Feed(input, columns.positionOf(input.column()), new Tensor(type)));
@@ -59,26 +65,28 @@ final class Batch implements AutoCloseable {
                 throw problem.at(feed.input.column(), row.number(), value);
             }
         }
-        ids.add(cells[Columns.ID]);
+        keys.add(Arrays.copyOf(cells, keyColumns));
     }
 
     boolean isFull() {
-        return photo != NO_PHOTO || textBytes >= FULL_TEXT_BYTES;
+        return photo != NO_PHOTO
+                || textBytes >= FULL_TEXT_BYTES
+                || manifest.isByWeek() && keys.size() >= FULL_SERIES_ROWS;
     }
 
     /** Answers the rows added so far into the places before {@code end}, and empties the batch. */
     void answerInto(Answer[] answers, int end) {
-        int rows = ids.size();
+        int rows = keys.size();
         if (rows == 0) {
             return;
         }
         run(rows);
         for (int row = 0; row < rows; row++) {
-            double[] values = new double[outputs.size()];
+            double[] values = new double[outputs.size() * figures];
             for (int i = 0; i < values.length; i++) {
-                values[i] = outputs.get(i).doubleAt(row);
+                values[i] = outputs.get(i / figures).doubleAt(row * figures + i % figures);
             }
-            answers[end - rows + row] = new Answer(manifest, ids.get(row), values);
+            answers[end - rows + row] = new Answer(manifest, keys.get(row), values);
         }
         clear();
     }
@@ -88,7 +96,7 @@ final class Batch implements AutoCloseable {
             feed.tensor.clear();
         }
         photoFlags.clear();
-        ids.clear();
+        keys.clear();
         photo = NO_PHOTO;
         textBytes = 0;
     }
@@ -115,6 +123,11 @@ final class Batch implements AutoCloseable {
                 feed.tensor.roomFor(text.length + 1).put(text).put((byte) 0);
                 textBytes += text.length;
             }
+            case SERIES -> {
+                for (double week : Series.padded(value, feed.input.width(), feed.input.ahead())) {
+                    feed.tensor.roomFor(Double.BYTES).putDouble(week);
+                }
+            }
             case PHOTO -> {
                 feed.tensor.roomFor(photo.rgb().length).put(photo.rgb());
                 photoFlags.roomFor(1).put((byte) (photo == NO_PHOTO ? 0 : 1));
@@ -128,13 +141,16 @@ final class Batch implements AutoCloseable {
                 if (feed.input.flag().isPresent()) {
                     namedInputs.put(feed.input.name(), feed.tensor.shaped(rows, photo.height(), photo.width(), 3));
                     namedInputs.put(feed.input.flag().get(), photoFlags.flat());
+                } else if (feed.input.kind() == Manifest.Kind.SERIES) {
+                    namedInputs.put(feed.input.name(), feed.tensor.shaped(rows, feed.input.width()));
                 } else {
                     namedInputs.put(feed.input.name(), feed.tensor.flat());
                 }
             }
+            long[] shape = manifest.isByWeek() ? new long[] {rows, figures} : new long[] {rows};
             for (int i = 0; i < outputs.size(); i++) {
-                outputs.get(i).roomFor(rows * Double.BYTES);
-                namedOutputs.put(manifest.outputs().get(i), outputs.get(i).shaped(rows));
+                outputs.get(i).roomFor(rows * figures * Double.BYTES);
+                namedOutputs.put(manifest.outputs().get(i), outputs.get(i).shaped(shape));
             }
             session.run(namedInputs, Set.of(), namedOutputs).close();
         } catch (OrtException error) {

@@ -5,8 +5,6 @@ import module java.base;
 
 /** Picks a model's columns out of the caller's rows, in the order of {@link Manifest#columns}. */
 final class Columns {
-    static final int ID = 0;
-
     private final List<String> names;
     private final List<String> required;
     private final int[] json;

@@ -19,7 +19,7 @@ final class Dates {
         LocalDateTime moment = moment(value);
         if (moment == null) {
             String text = Values.strip(Values.text(value));
-            if (text.isEmpty()) {
+            if (text.isEmpty() || Rows.isPlaceholder(text)) {
                 return Double.NaN;
             }
             moment = parse(text);

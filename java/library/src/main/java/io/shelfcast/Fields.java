@@ -8,11 +8,11 @@ record Fields(Map<?, ?> values) {
         return new Fields(typed(value, Map.class));
     }
 
-    void requireFormat(int known, String origin) {
+    void requireFormat(int newest, String origin) {
         Number format = get("format", Number.class);
-        if (format.doubleValue() != known) {
-            throw new InputException(origin + " has format version " + format + ", and this release reads " + known
-                    + ". Upgrade Shelfcast.");
+        if (format.doubleValue() < 1 || format.doubleValue() > newest) {
+            throw new InputException(origin + " has format version " + format + ", and this release reads up to "
+                    + newest + ". Upgrade Shelfcast.");
         }
     }
 

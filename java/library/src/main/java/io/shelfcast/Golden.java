@@ -31,8 +31,8 @@ final class Golden {
             if (rows.isEmpty() || rows.size() != recorded.size()) {
                 throw Store.damaged(file, "its rows and answers do not pair up", null);
             }
-            compare(answers(model, rows, modelFile), recorded, modelFile);
-        } catch (JacksonException | IllegalArgumentException unreadable) {
+            compare(model, rows, recorded, modelFile);
+        } catch (JacksonException | BadValue | IllegalArgumentException unreadable) {
             throw Store.damaged(file, "it is not the JSON that training wrote", unreadable);
         }
     }
@@ -58,21 +58,26 @@ final class Golden {
         }
     }
 
-    private static void compare(List<Answer> answers, List<Fields> recorded, Path modelFile) {
+    private static void compare(Model model, List<Map<String, Object>> rows, List<Fields> recorded, Path modelFile) {
+        List<Answer> answers = answers(model, rows, modelFile);
         for (int row = 0; row < answers.size(); row++) {
-            for (String output : answers.get(row).toMap().keySet()) {
-                double given = answers.get(row).get(output);
-                double wanted = recorded.get(row)
-                        .find(output, Number.class)
-                        .orElse(Double.NaN)
-                        .doubleValue();
-                boolean close = Math.abs(given - wanted) <= ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * Math.abs(wanted);
-                if (!close && !(Double.isNaN(given) && Double.isNaN(wanted))) {
-                    String sign = "its " + output + " for row " + (row + 1) + " of " + Store.GOLDEN + " is " + given
-                            + ", not " + wanted;
+            Answer answer = answers.get(row);
+            for (String output : model.manifest().outputs()) {
+                Object stored = recorded.get(row).values().get(output);
+                double[] wanted = Series.weeks(stored instanceof List ? stored : Collections.singleton(stored));
+                double[] given = answer.byWeek(output);
+                if (given.length != wanted.length
+                        || !IntStream.range(0, given.length).allMatch(i -> isClose(given[i], wanted[i]))) {
+                    String sign = "its %s for row %s of %s is %s, not %s"
+                            .formatted(output, row + 1, Store.GOLDEN, Arrays.toString(given), Arrays.toString(wanted));
                     throw Store.damaged(modelFile, sign, null);
                 }
             }
         }
+    }
+
+    private static boolean isClose(double given, double wanted) {
+        return Math.abs(given - wanted) <= ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * Math.abs(wanted)
+                || Double.isNaN(given) && Double.isNaN(wanted);
     }
 }

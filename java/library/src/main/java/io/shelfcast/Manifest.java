@@ -8,7 +8,7 @@ import tools.jackson.core.JacksonException;
  *
  * @param id the column that identifies a product; rows may leave it out
  * @param outputs the answers' names, in the order that they are shown
- * @param weeks the selling window that demand and the recommended buy are for
+ * @param weeks the selling window that demand and the recommended buy are for, or how far a weekly forecast goes
  * @param serviceLevel how often the recommended buy meets demand
  */
 public record Manifest(
@@ -22,12 +22,14 @@ public record Manifest(
         Optional<Double> serviceLevel,
         Provenance provenance) {
     private static final String METADATA_KEY = "shelfcast.manifest";
-    private static final int FORMAT = 1;
+    private static final int FORMAT = 2;
+    private static final String LOCATION = "location";
 
     public enum Task {
         PRICE,
         SELL_THROUGH,
-        RATING
+        RATING,
+        WEEKLY
     }
 
     public enum Kind {
@@ -35,7 +37,8 @@ public record Manifest(
         DATE,
         CATEGORY,
         TEXT,
-        PHOTO
+        PHOTO,
+        SERIES
     }
 
     /**
@@ -43,7 +46,9 @@ public record Manifest(
      *
      * @param key the path of a key, where the column holds JSON
      * @param numeric the category was numbers or booleans in training, so "3.0" and "true" mean 3 and 1
-     * @param optional the column may be absent: the buy, the known weeks and the launch date
+     * @param optional the column may be absent: the buy, the known weeks, a date or a series
+     * @param ahead the series is a plan, which starts at the first forecast week
+     * @param width of a series, the most weeks that the model reads
      * @param flag for a photo, the input that is true where the row has one
      */
     public record Input(
@@ -54,14 +59,29 @@ public record Manifest(
             boolean numeric,
             boolean optional,
             boolean todayIfMissing,
+            boolean ahead,
+            int width,
             Optional<String> flag) {}
 
     /** The release that trained the model, when, on how many rows, and with which learners. */
     public record Provenance(String shelfcast, String trainedAt, long rows, List<String> learners) {}
 
-    /** Every column that scoring reads, the id first. */
+    /** Whether each answer is a list, with a figure for each of the coming {@link #weeks}. */
+    public boolean isByWeek() {
+        return task == Task.WEEKLY;
+    }
+
+    /** The columns that say what an answer is for: the id, and a weekly forecast's location. */
+    public List<String> keys() {
+        var location = inputs.stream()
+                .filter(input -> isByWeek() && input.name.equals(LOCATION))
+                .map(Input::column);
+        return Stream.concat(Stream.of(id), location).toList();
+    }
+
+    /** Every column that scoring reads, the keys first. */
     public List<String> columns() {
-        return Stream.concat(Stream.of(id), inputs.stream().map(Input::column))
+        return Stream.concat(keys().stream(), inputs.stream().map(Input::column))
                 .distinct()
                 .toList();
     }
@@ -131,6 +151,8 @@ public record Manifest(
                 fields.isTrue("numeric"),
                 fields.isTrue("optional"),
                 fields.isTrue("today_if_missing"),
+                fields.isTrue("ahead"),
+                fields.find("width", Number.class).orElse(1).intValue(),
                 fields.find("flag", String.class));
     }
 

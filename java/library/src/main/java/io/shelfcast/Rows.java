@@ -10,6 +10,8 @@ import module java.base;
 public record Rows(List<String> columns, List<Row> rows, Path photoFolder) {
     private static final int PAGE_ROWS = 16_384;
     private static final int PAGE_BYTES = 16_000_000;
+    private static final Pattern PLACEHOLDER =
+            Pattern.compile("(?i)null|na[nt]?|#?n/a|none|\\\\n|-|0000-00-00( 00:00:00)?");
 
     /** The number by which messages call a row, and its values in the order of the columns. */
     public record Row(long number, Object[] cells) {}
@@ -44,11 +46,18 @@ public record Rows(List<String> columns, List<Row> rows, Path photoFolder) {
                         + switch (cell) {
                             case String text -> text.length();
                             case byte[] photo -> photo.length;
+                            case Object[] weeks -> 16 * weeks.length;
+                            case Collection<?> weeks -> 16 * weeks.size();
                             case null, default -> 0;
                         };
             }
         }
         return new Rows(columns, page, photoFolder);
+    }
+
+    /** Whether this text, such as "N/A", stands for a missing number or date. */
+    public static boolean isPlaceholder(String text) {
+        return PLACEHOLDER.matcher(text).matches();
     }
 
     public boolean isEmpty() {

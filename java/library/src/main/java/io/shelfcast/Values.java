@@ -82,7 +82,7 @@ final class Values {
     }
 
     private static double spelledNumber(String text) {
-        if (text.isEmpty()) {
+        if (text.isEmpty() || Rows.isPlaceholder(text)) {
             return Double.NaN;
         }
         String spelling = NUMBER.matcher(text).matches() ? text : TRUTHS.get(text.toLowerCase(Locale.ROOT));

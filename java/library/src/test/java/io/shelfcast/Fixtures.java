@@ -1,7 +1,6 @@
 package io.shelfcast;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.within;
 
 import module java.base;
 import tools.jackson.core.type.TypeReference;
@@ -26,16 +25,17 @@ final class Fixtures {
     static void assertAgree(List<Answer> answers, List<Map<String, Object>> python, double relative) {
         assertThat(answers).isNotEmpty().hasSameSizeAs(python);
         for (int row = 0; row < answers.size(); row++) {
-            for (Map.Entry<String, Double> output : answers.get(row).toMap().entrySet()) {
-                var given = assertThat(output.getValue())
-                        .as(
-                                "%s of row %d, %s",
-                                output.getKey(), row, answers.get(row).id());
-                if (python.get(row).get(output.getKey()) instanceof Number wanted) {
-                    given.isCloseTo(wanted.doubleValue(), within(1e-9 + relative * Math.abs(wanted.doubleValue())));
-                } else {
-                    given.isNull();
-                }
+            Answer answer = answers.get(row);
+            for (String output : answer.toMapByWeek().keySet()) {
+                Object stored = python.get(row).get(output);
+                double[] wanted = Series.weeks(stored instanceof List ? stored : Collections.singleton(stored));
+                assertThat(answer.byWeek(output))
+                        .as("%s of row %d, %s", output, row, answer.id())
+                        .usingElementComparator(
+                                (given, other) -> Math.abs(given - other) <= 1e-9 + relative * Math.abs(other)
+                                        ? 0
+                                        : given.compareTo(other))
+                        .containsExactly(wanted);
             }
         }
     }

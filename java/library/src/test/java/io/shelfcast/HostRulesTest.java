@@ -18,6 +18,10 @@ class HostRulesTest {
             "numeric", Values::numericText,
             "number", value -> withoutNaN(Values.number(value)),
             "days", value -> withoutNaN(Dates.days(value)),
+            "series",
+                    value -> Arrays.stream(Series.padded(value, 4, false))
+                            .mapToObj(HostRulesTest::withoutNaN)
+                            .toList(),
             "keys",
                     value -> KEYS.stream()
                             .map(key -> Values.text(JsonKeys.lookUp(JsonKeys.document(value), key)))

@@ -27,7 +27,8 @@ class ParityTest {
         "every_kind, ar-EG, America/Los_Angeles",
         "small, tr-TR, Europe/Istanbul",
         "sell_through, tr-TR, America/Los_Angeles",
-        "rating, tr-TR, Pacific/Kiritimati"
+        "rating, tr-TR, Pacific/Kiritimati",
+        "weekly, tr-TR, America/Los_Angeles"
     })
     void awkwardRowsInAnyLocaleAndZone(String name, String locale, String zone) {
         Locale.setDefault(Locale.forLanguageTag(locale));
@@ -43,7 +44,9 @@ class ParityTest {
                     .isEqualTo(python.stream()
                             .map(row -> row.get(model.manifest().id()).toString())
                             .toList());
-            assertThat(answers.stream().map(Answer::expected).distinct())
+            assertThat(answers.stream()
+                            .map(answer -> answer.byWeek("expected")[0])
+                            .distinct())
                     .as("the rows move the answer")
                     .hasSizeGreaterThan(100);
         }
@@ -65,7 +68,7 @@ class ParityTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"every_kind", "photo", "price", "sell_through", "rating"})
+    @ValueSource(strings = {"every_kind", "photo", "price", "sell_through", "rating", "weekly"})
     void goldenRows(String name) {
         try (Model model = Model.loadVerified(Fixtures.model(name))) {
             assertThat(model.manifest().model()).isEqualTo(name);

@@ -25,7 +25,7 @@ public class ScoringBenchmark {
     @Param({})
     public String modelPath;
 
-    /** A JSON list of objects. */
+    /** A JSON list of objects, whose series become lists. */
     @Param({})
     public String rowsFile;
 

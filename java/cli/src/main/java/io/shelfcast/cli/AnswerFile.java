@@ -29,7 +29,7 @@ final class AnswerFile implements AutoCloseable {
     private final Manifest manifest;
     private final FileChannel channel;
     private final CsvWriter csv;
-    private boolean withId;
+    private List<String> keys;
     private long rows;
 
     private AnswerFile(Path path, char separator, Manifest manifest) throws IOException {
@@ -66,31 +66,28 @@ final class AnswerFile implements AutoCloseable {
         }
     }
 
-    /** Writes the header, with the id column if the input has it. */
+    /** Writes the header, with the id and location columns if the input has them. */
     void begin(List<String> inputColumns, String origin) {
         Map<String, String> found = manifest.columnsIn(inputColumns);
         if (found.isEmpty()) {
             throw new InputException(
                     "it has no column \"" + manifest.id() + "\", nor any other that the model reads. Add it.");
         }
-        withId = found.containsKey(manifest.id());
-        if (!withId) {
+        keys = manifest.keys().stream().filter(found::containsKey).toList();
+        if (!found.containsKey(manifest.id())) {
             System.err.println(origin + " has no column \"" + manifest.id()
                     + "\", so only their order ties the answers to its rows.");
         }
-        List<String> header = new ArrayList<>(manifest.outputs());
-        if (withId) {
-            header.addFirst(asText(manifest.id()));
-        }
-        csv.writeRecord(header);
+        csv.writeRecord(Stream.concat(keys.stream().map(AnswerFile::asText), manifest.outputs().stream())
+                .toList());
     }
 
     void add(Answer answer) {
         List<String> cells = new ArrayList<>();
-        if (withId) {
-            cells.add(asText(answer.id()));
+        keys.forEach(key -> cells.add(asText(answer.key(key))));
+        for (String output : manifest.outputs()) {
+            cells.add(manifest.isByWeek() ? asList(answer.byWeek(output)) : asNumber(answer.get(output)));
         }
-        manifest.outputs().forEach(output -> cells.add(asNumber(answer.get(output))));
         try {
             csv.writeRecord(cells);
         } catch (UncheckedIOException error) {
@@ -125,6 +122,12 @@ final class AnswerFile implements AutoCloseable {
 
     private static String asText(String text) {
         return text != null && FORMULA.matcher(text).lookingAt() ? "'" + text : text;
+    }
+
+    private static String asList(double[] numbers) {
+        return Arrays.stream(numbers)
+                .mapToObj(number -> Objects.toString(asNumber(number)))
+                .collect(Collectors.joining(",", "[", "]"));
     }
 
     private static String asNumber(double number) {

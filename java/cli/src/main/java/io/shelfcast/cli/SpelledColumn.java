@@ -1,13 +1,12 @@
 package io.shelfcast.cli;
 
 import io.shelfcast.InputException;
+import io.shelfcast.Rows;
 import io.shelfcast.cli.CsvFile.Line;
 import module java.base;
 
 /** A file's column of numbers or of dates. The first cell that its two spellings read differently settles which it has. */
 final class SpelledColumn {
-    private static final Pattern PLACEHOLDER =
-            Pattern.compile("(?i)null|na[nt]?|#?n/a|none|\\\\n|-|0000-00-00( 00:00:00)?");
     private static final Pattern WIDE_OR_SPACE = Pattern.compile("[\\uff01-\\uff5e\\p{Zs}&&[^ ]]");
     private static final Pattern WHOLE = Pattern.compile("(?i)-?\\d++|true|false|");
     private static final Pattern DECIMAL = Pattern.compile("-?\\d++\\.?\\d*+|");
@@ -44,7 +43,7 @@ final class SpelledColumn {
             return written;
         }
         String cell = tidied(written);
-        if (PLACEHOLDER.matcher(cell).matches()) {
+        if (Rows.isPlaceholder(cell)) {
             placeholderRows.accept(row);
             return null;
         }

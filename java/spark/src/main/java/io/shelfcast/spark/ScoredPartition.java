@@ -10,24 +10,25 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.ArrayType;
+import scala.jdk.javaapi.CollectionConverters;
 
-/** One partition's answers, scored a page at a time. */
+/** One partition's answers, scored a page at a time. Each follows its row's keys, which are the first columns. */
 final class ScoredPartition implements Iterator<Row> {
     private final ShippedModel shipped;
     private final Model model;
     private final List<String> header;
-    private final boolean hasId;
+    private final int keyColumns;
     private final Iterator<Row> partition;
-    private final List<Object> ids = new ArrayList<>();
+    private final List<Row> paged = new ArrayList<>();
     private long rowsRead;
     private List<Answer> answers = List.of();
     private int given;
 
-    ScoredPartition(ShippedModel shipped, List<String> header, boolean hasId, Iterator<Row> partition)
+    ScoredPartition(ShippedModel shipped, List<String> header, int keyColumns, Iterator<Row> partition)
             throws IOException {
         this.shipped = shipped;
         this.header = header;
-        this.hasId = hasId;
+        this.keyColumns = keyColumns;
         this.partition = partition;
         model = shipped.model();
     }
@@ -46,15 +47,20 @@ final class ScoredPartition implements Iterator<Row> {
             scoreNextPage();
         }
         List<Object> cells = new ArrayList<>();
-        if (hasId) {
-            cells.add(ids.get(given));
+        for (int key = 0; key < keyColumns; key++) {
+            cells.add(paged.get(given).get(key));
         }
-        cells.addAll(answers.get(given++).toMap().values());
+        Answer answer = answers.get(given++);
+        if (model.manifest().isByWeek()) {
+            answer.toMapByWeek().values().forEach(weeks -> cells.add(CollectionConverters.asScala(weeks)));
+        } else {
+            cells.addAll(answer.toMap().values());
+        }
         return RowFactory.create(cells.toArray());
     }
 
     private void scoreNextPage() {
-        ids.clear();
+        paged.clear();
         given = 0;
         Rows page = Rows.nextPage(header, () -> partition.hasNext() ? read(partition.next()) : null, Path.of(""));
         try {
@@ -67,7 +73,7 @@ final class ScoredPartition implements Iterator<Row> {
     }
 
     private Rows.Row read(Row row) {
-        ids.add(row.get(0));
+        paged.add(row);
         Object[] cells = new Object[row.size()];
         for (int i = 0; i < cells.length; i++) {
             boolean isList = !row.isNullAt(i) && row.schema().fields()[i].dataType() instanceof ArrayType;

@@ -23,7 +23,7 @@ public final class SparkScoring {
     private SparkScoring() {}
 
     /**
-     * The id column, if the rows have it, and then the model's outputs.
+     * The id and any location column, if the rows have them, and then the model's outputs.
      *
      * @param model a model's folder in the store, one version's folder, or a {@code .onnx} file
      */
@@ -48,20 +48,22 @@ public final class SparkScoring {
         Dataset<Row> inputs = rows.select(
                 columns.values().stream().map(name -> input(rows, name)).toArray(Column[]::new));
 
-        boolean hasId = columns.containsKey(manifest.id());
-        StructType answers = hasId
-                ? new StructType()
-                        .add(manifest.id(), inputs.schema().fields()[0].dataType())
-                : new StructType();
+        List<String> header = List.copyOf(columns.keySet());
+        int keys = (int) manifest.keys().stream().filter(header::contains).count();
+        StructType answers = new StructType();
+        for (int key = 0; key < keys; key++) {
+            answers = answers.add(header.get(key), inputs.schema().fields()[key].dataType());
+        }
+        DataType figures = manifest.isByWeek() ? DataTypes.createArrayType(DataTypes.DoubleType) : DataTypes.DoubleType;
         for (String output : manifest.outputs()) {
-            answers = answers.add(output, DataTypes.DoubleType);
+            answers = answers.add(output, figures);
         }
 
-        Broadcast<ShippedModel> shipped =
-                JavaSparkContext.fromSparkContext(rows.sparkSession().sparkContext()).broadcast(new ShippedModel(content));
-        List<String> header = List.copyOf(columns.keySet());
+        Broadcast<ShippedModel> shipped = JavaSparkContext.fromSparkContext(
+                        rows.sparkSession().sparkContext())
+                .broadcast(new ShippedModel(content));
         MapPartitionsFunction<Row, Row> scoring =
-                partition -> new ScoredPartition(shipped.value(), header, hasId, partition);
+                partition -> new ScoredPartition(shipped.value(), header, keys, partition);
         return inputs.mapPartitions(scoring, Encoders.row(answers));
     }
 

@@ -13,6 +13,7 @@ import module java.base;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connect.client.SparkConnectClient;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -98,6 +99,29 @@ class SparkScoringTest {
         Dataset<Row> scored = SparkScoring.score(products.withColumn("weight", lit("heavy")), MODEL);
         assertThatThrownBy(scored::collectAsList)
                 .hasMessageContaining("column \"weight\", row 1: \"heavy\" is not a number");
+    }
+
+    @Test
+    void seriesAreArrayColumnsInAndOut() throws IOException {
+        Dataset<Row> series =
+                spark.sql("SELECT array(3, NULL) AS units, 'Leeds' AS location, 7 AS sku, '[2.5]' AS planned_prices");
+        Row answer =
+                SparkScoring.score(series, FIXTURES.resolve("weekly-echo.onnx")).first();
+        assertThat(answer.json())
+                .isEqualTo("{\"sku\":7,\"location\":\"Leeds\",\"past\":[null,3.0,null],\"plan\":[2.5,null,null]}");
+    }
+
+    @Test
+    void sparkConnectIsRefusedBeforeItsServerIsAsked() throws IOException {
+        try (var server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            var client = SparkConnectClient.builder()
+                    .connectionString("sc://127.0.0.1:" + server.getLocalPort())
+                    .build();
+            Dataset<Row> remote =
+                    new org.apache.spark.sql.connect.SparkSession(client, new AtomicLong()).table("products");
+            assertThatThrownBy(() -> SparkScoring.score(remote, MODEL)).hasMessageStartingWith("Spark Connect cannot");
+            client.shutdown();
+        }
     }
 
     private static List<Long> loadsInEachExecutorsLog() throws IOException {
