@@ -59,10 +59,6 @@ def table_columns(connection: Connection, name: TableName) -> Columns:
     return [(field["name"], field["type"]) for field in fields if field["name"] != ROW_NUMBER]
 
 
-def column_names(connection: Connection, name: str) -> set[str]:
-    return {column for column, _ in table_columns(connection, TableName(None, name))}
-
-
 def _table(engine: Engine, written: str, place: str) -> FromClause:
     with reading(engine) as connection:
         inspector = inspect(connection)

@@ -8,7 +8,6 @@ from sqlalchemy import Column, Connection, Engine, Table, func, inspect, select,
 
 from shelfcast.database import explained, reading, writing
 from shelfcast.database.connections import MYSQL
-from shelfcast.database.sources import column_names
 from shelfcast.errors import InputError
 from shelfcast.results.tables import KEY, LOCATION, PLACE, SCHEMA, SCHEMA_VERSION, TABLES
 
@@ -37,15 +36,20 @@ def migrate(engine: Engine) -> None:
             connection.execute(SCHEMA.insert().values(version=SCHEMA_VERSION))
 
 
-def stored_version(connection: Connection) -> int:
-    """Release 0.1.0 recorded none, and counts as 1. Tables of a later release are refused."""
-    recorded = inspect(connection).has_table(SCHEMA.name) and connection.scalar(select(func.max(SCHEMA.c.version)))
-    if recorded and recorded > SCHEMA_VERSION:
+def stored_tables(connection: Connection) -> set[str]:
+    """The names of the database's tables. Result tables of a later release are refused."""
+    names = set(inspect(connection).get_table_names())
+    if SCHEMA.name in names and (version := _recorded_version(connection)) > SCHEMA_VERSION:
         raise InputError(
-            f"The result tables have version {recorded}, from a later release, and this one knows {SCHEMA_VERSION}. "
+            f"The result tables have version {version}, from a later release, and this one knows {SCHEMA_VERSION}. "
             'Upgrade Shelfcast, or name another "results_database".'
         )
-    return recorded or 1
+    return names
+
+
+def column_names(connection: Connection, table: Table) -> set[str]:
+    """Those that the table has in the database. This is far quicker than reflecting it."""
+    return set(connection.exec_driver_sql(f"SELECT * FROM {table} WHERE 1 = 0").keys())
 
 
 def view_queries() -> dict[str, str]:
@@ -54,14 +58,18 @@ def view_queries() -> dict[str, str]:
     return dict(re.findall(r"CREATE VIEW (\w+) AS\s+([^;]+);", script))
 
 
+def _recorded_version(connection: Connection) -> int:
+    """Release 0.1.0 recorded none, and counts as 1."""
+    return connection.scalar(select(func.max(SCHEMA.c.version))) or 1
+
+
 def _is_current(connection: Connection) -> bool:
-    inspector = inspect(connection)
-    present = {*inspector.get_table_names(), *inspector.get_view_names()}
-    return stored_version(connection) == SCHEMA_VERSION and present >= {*TABLES.tables, *view_queries()}
+    present = stored_tables(connection).union(inspect(connection).get_view_names())
+    return present >= {*TABLES.tables, *view_queries()} and _recorded_version(connection) == SCHEMA_VERSION
 
 
 def _add_columns(connection: Connection, table: Table) -> None:
-    present = column_names(connection, table.name)
+    present = column_names(connection, table)
     for column in table.c:
         if column.name not in present:
             _operations(connection).add_column(table.name, Column(column.name, column.type))

@@ -3,11 +3,10 @@
 from collections.abc import Collection
 
 import pandas as pd
-from sqlalchemy import Boolean, ColumnElement, Date, DateTime, Double, Engine, Integer, Table, inspect, select
+from sqlalchemy import Boolean, ColumnElement, Date, DateTime, Double, Engine, Integer, Table, select
 
 from shelfcast.database import connect, explained, read_frame, reading
-from shelfcast.database.sources import column_names
-from shelfcast.results.migrations import stored_version
+from shelfcast.results.migrations import column_names, stored_tables
 from shelfcast.results.tables import DRIFT, HOLDOUT, LAUNCH_FORECASTS, PLACE, PREDICTIONS, RUNS
 from shelfcast.settings import Settings
 
@@ -63,5 +62,4 @@ def read_rows(
 
 def _stored_columns(engine: Engine, table: Table) -> set[str]:
     with reading(engine) as connection:
-        stored_version(connection)
-        return column_names(connection, table.name) if inspect(connection).has_table(table.name) else set()
+        return column_names(connection, table) if table.name in stored_tables(connection) else set()

@@ -12,7 +12,7 @@ import pandas as pd
 from sqlalchemy import Column, Connection, Engine, Table, select
 
 from shelfcast.database import explained, insert_rows, insert_spooled, spooled, writing
-from shelfcast.results.migrations import stored_version
+from shelfcast.results.migrations import stored_tables
 from shelfcast.results.tables import DRIFT, HOLDOUT, METRICS, PLACE, RUNS, WEEKLY_HOLDOUT
 from shelfcast.store import versions as store
 from shelfcast.store.card import Card
@@ -125,7 +125,7 @@ def _replacing(engine: Engine, rows: Mapping[tuple[Table, str], Rows], version: 
     with ExitStack() as spools:
         loads = {key: spools.enter_context(spooled(_batches(*key, version, each))) for key, each in rows.items()}
         with explained(PLACE), writing(engine) as connection:
-            stored_version(connection)
+            stored_tables(connection)  # refuses those of a later release
             for (table, model), load in loads.items():
                 if table is not DRIFT:
                     connection.execute(table.delete().where(table.c.model == model))

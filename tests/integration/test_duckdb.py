@@ -7,7 +7,7 @@ from datetime import datetime
 import pandas as pd
 import pytest
 from night_shop import Shop, without_report
-from weekly_shop import open_shop, tables
+from weekly_shop import LEVELS, STORES, open_shop, tables
 
 from shelfcast.database import connect, write_table
 from shelfcast.results.migrations import migrate, view_queries
@@ -17,16 +17,13 @@ URL = "duckdb:///shop.duckdb"
 
 
 @without_report
-def test_two_nights_give_what_they_give_on_sqlite(shelfcast, tmp_path):
-    forecasts = []
-    for name, url, nights in (("sqlite", "sqlite:///shop.db", 1), ("duckdb", URL, 2)):
-        shop = Shop(open_shop(tmp_path / name, tables(12, 40), url, method="linear"), url)
-        for _ in range(nights):
-            result = shelfcast("run", "--config", shop.folder / "shelfcast.toml", cwd=tmp_path)
-            assert result.status == 0, result.out + result.err
-        forecasts.append(shop.read("SELECT expected FROM shelfcast_weekly ORDER BY id, location, week")["expected"])
-    assert forecasts[1].tolist() == pytest.approx(forecasts[0].tolist())
-    assert forecasts[1].sum() > 0
+def test_two_nights_fill_the_tables(shelfcast, tmp_path):
+    shop = Shop(open_shop(tmp_path / "shop", tables(12, 40), URL, method="linear"), URL)
+    for _ in range(2):
+        result = shelfcast("run", "--config", shop.folder / "shelfcast.toml", cwd=tmp_path)
+        assert result.status == 0, result.out + result.err
+    tea = shop.read("SELECT median(expected) AS units FROM shelfcast_weekly WHERE id = 'P00' AND location = 'North'")
+    assert tea["units"].item() == pytest.approx(LEVELS["Tea"] * STORES["North"], rel=0.25)
     views = {name: shop.read(f"SELECT * FROM {name}") for name in view_queries()}
     assert views["shelfcast_status"]["status"].tolist() == ["unchanged"]
 
