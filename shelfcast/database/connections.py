@@ -42,7 +42,7 @@ SESSION_SETUP = {
     # The comments are run by MariaDB alone and by MySQL alone. Strict InnoDB refuses a table of 400 text columns.
     **dict.fromkeys(
         MYSQL,
-        """SET time_zone = '+00:00', net_write_timeout = 3600
+        """SET time_zone = '+00:00', net_write_timeout = 3600, default_storage_engine = 'InnoDB'
         /*M! , max_statement_time = 0, innodb_strict_mode = 0 */ /*!50708 , max_execution_time = 0 */""",
     ),
 }

@@ -20,6 +20,7 @@ IMPORTED_TEXT = (
     Text()
     .with_variant(mysql.LONGTEXT(collation=EXACT_ON_MYSQL), *MYSQL)
     .with_variant(mssql.NVARCHAR(collation=EXACT_ON_SQL_SERVER), "mssql")
+    .with_variant(String(), "duckdb")  # as it reports them
     .with_variant(String(4000), "oracle")  # it can neither sort nor group a longer one
 )
 

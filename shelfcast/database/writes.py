@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 import pyarrow as pa
@@ -30,7 +30,7 @@ from shelfcast.database.column_types import (
     plain_array,
     widest,
 )
-from shelfcast.database.connections import MYSQL, explained, writing
+from shelfcast.database.connections import FILE_DATABASES, MYSQL, explained, writing
 from shelfcast.database.reads import BATCH_ROWS
 from shelfcast.database.sources import ROW_NUMBER, table_columns
 from shelfcast.database.table_names import TableName, find_table
@@ -45,7 +45,7 @@ KEY_REQUIRED = "SHOW VARIABLES WHERE Variable_name IN ('sql_require_primary_key'
 class _HiddenCounter(sql.UserDefinedType[int]):
     cache_ok = True
 
-    def get_col_spec(self) -> str:
+    def get_col_spec(self, **_: Any) -> str:
         return "BIGINT AUTO_INCREMENT INVISIBLE"
 
 
@@ -152,9 +152,11 @@ def _appendable(connection: Connection, name: TableName, wanted: list[str]) -> T
 
 
 def _rewrite(connection: Connection, table: Table, load: Load, exists: bool) -> None:
-    if exists and connection.dialect.name == "postgresql" and _has_same_columns(connection, table):
-        # Views, grants and indexes stay. Unlike DELETE, this cannot cascade into other tables.
-        connection.exec_driver_sql(f"TRUNCATE {connection.dialect.identifier_preparer.format_table(table)}", {})
+    wanted = [(column.name, _in_sql(connection, column.type)) for column in table.c]
+    if exists and _stored_types(connection, table) == wanted:
+        # Views, grants and indexes stay. On a server, DELETE could cascade into other tables.
+        empty = "DELETE FROM" if connection.dialect.name in FILE_DATABASES else "TRUNCATE TABLE"
+        connection.exec_driver_sql(f"{empty} {connection.dialect.identifier_preparer.format_table(table)}", ())
     else:
         if exists:
             table.drop(connection)
@@ -162,19 +164,27 @@ def _rewrite(connection: Connection, table: Table, load: Load, exists: bool) -> 
     insert_spooled(connection, table, load)
 
 
-def _has_same_columns(connection: Connection, table: Table) -> bool:
-    old = table_columns(connection, TableName(table.schema, table.name))
-    new = [(column.name, column.type.compile(connection.dialect)) for column in table.c]
-    return new == [(name, isinstance(kind, sql.NullType) or kind.compile(connection.dialect)) for name, kind in old]
+def _stored_types(connection: Connection, table: Table) -> list[tuple[str, str]]:
+    """Each column's name and its type in SQL, as the database has them."""
+    columns = table_columns(connection, TableName(table.schema, table.name))
+    return [(name, _in_sql(connection, kind)) for name, kind in columns]
+
+
+def _in_sql(connection: Connection, kind: sql.TypeEngine) -> str:
+    """Some databases report a DOUBLE PRECISION as DOUBLE."""
+    return "" if isinstance(kind, sql.NullType) else kind.compile(connection.dialect).removesuffix(" PRECISION")
 
 
 def _swap_in(connection: Connection, table: Table, load: Load, exists: bool) -> None:
     """MySQL commits each CREATE and DROP at once. So fill a table on the side, and swap it in with one RENAME."""
     staged, parked = (table.to_metadata(MetaData(), name=f"shelfcast_{secrets.token_hex(6)}") for _ in range(2))
-    live, side, aside = map(connection.dialect.identifier_preparer.format_table, (table, staged, parked))
-    swap = f"RENAME TABLE {live} TO {aside}, {side} TO {live}, {aside} TO {side}"
+    live, side, spare = map(connection.dialect.identifier_preparer.format_table, (table, staged, parked))
+    swap = f"RENAME TABLE {live} TO {spare}, {side} TO {live}, {spare} TO {side}"
     staged.create(connection)
     try:
+        if exists and _stored_types(connection, staged) == _stored_types(connection, table):
+            staged.drop(connection)
+            connection.exec_driver_sql(f"CREATE TABLE {side} LIKE {live}", ())  # with its indexes
         insert_spooled(connection, staged, load)
         connection.exec_driver_sql(swap if exists else f"RENAME TABLE {side} TO {live}", ())
         if exists:

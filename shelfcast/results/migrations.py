@@ -81,7 +81,8 @@ def _hold_any_text(connection: Connection, table: Table) -> None:
     A collation that counts those spaces would break users' joins to imported tables, so the key gets a hidden column.
     """
     found = "SELECT column_name, character_set_name FROM information_schema.columns WHERE table_schema = DATABASE()"
-    character_sets = dict(connection.execute(text(f"{found} AND table_name = '{table}'")).all())
+    rows = connection.execute(text(f"{found} AND table_name = '{table}'"))
+    character_sets = {row[0]: row[1] for row in rows}
     quoted = connection.dialect.identifier_preparer.quote_identifier
     changes = [
         f"MODIFY {quoted(each.name)} {each.type.compile(connection.dialect)} CHARACTER SET utf8mb4"

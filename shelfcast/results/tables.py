@@ -112,8 +112,8 @@ WEEKLY_HOLDOUT = _table(
 WEEKLY_HISTORY = _table(
     "weekly_history",
     Column("version", NAME, nullable=False),
+    Column("week", Date, primary_key=True),  # first in the key, since the night reads it a week at a time
     *_series(),
-    Column("week", Date, primary_key=True),
     Column("weeks_ahead", Integer, primary_key=True),
     Column("sold_out", Boolean),
     *_figures(*FORECAST, "baseline", "override", "actual"),

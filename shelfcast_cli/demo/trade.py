@@ -30,7 +30,7 @@ class Chain:
         figures = np.zeros((5, *self.usual.shape, len(SHARES)), np.int16)
         self.delivered, self.sold, self.returned, self.damaged, self.on_hand = figures
         self._deliver_first_buys()
-        for now in np.flatnonzero(DAYS < 0):
+        for now in range(-DAYS[0]):
             self._trade(now)
             self._review_season(now)
             if DAYS[now] % 7 == 0:  # last a week ago, so this week's orders are still to be placed

@@ -159,6 +159,15 @@ def test_replacing_keeps_the_views_on_a_table(any_database_url):
     assert len(read(any_database_url, table="seen")) == 3
 
 
+def test_replacing_with_the_same_columns_keeps_the_indexes(any_database_url):
+    url = any_database_url
+    load(url, things=AWKWARD)
+    execute(url, "CREATE INDEX by_id ON things (id)")
+    write_table(engine_of(url), "things", [AWKWARD[::2]], "replace")
+    assert [index["name"] for index in inspect(engine_of(url)).get_indexes("things")] == ["by_id"]
+    assert len(read(url, table="things")) == 2
+
+
 def test_replacing_never_cascades_into_other_tables(any_database_url):
     cascade = "" if any_database_url.startswith("duckdb") else "ON DELETE CASCADE"
     execute(
