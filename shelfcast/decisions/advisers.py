@@ -12,6 +12,9 @@ from shelfcast.store.card import Card
 from shelfcast.store.integrity import champion_card, readable_card
 from shelfcast.tasks import Task
 
+RECENT_AVERAGE = "recent average"
+"""The version of decisions that come from no weekly model."""
+TRADE = "trade"
 LEAST_GAIN = 0.1
 """The share of the plain average's error that a price model must remove before prices are changed on its word."""
 
@@ -37,13 +40,12 @@ def choose_advisers(settings: Settings) -> Advisers:
     cards = {name: card for name in settings.models if (card := champion_card(settings.model_folder(name)))}
 
     def best(advises: Callable[[Task], bool]) -> list[str]:
-        by_table: dict[tuple[str | None, str | None], str] = {}
+        by_table: dict[object, str] = {}
         for name in sorted(cards, key=lambda name: -_gain(cards[name])):
             if advises((model := settings.model(name)).definition):
-                by_table.setdefault((model.table, model.query), name)
+                by_table.setdefault(source_of(model), name)
         return list(by_table.values())
 
-    # The gate checks trade only for a model that learns from it.
     catalogs = [name for name, model in settings.models.items() if describes_products(model)]
     catalogs.sort(key=lambda name: (not settings.model(name).definition.by_week, bool(settings.model(name).target)))
     return Advisers(
@@ -55,22 +57,26 @@ def choose_advisers(settings: Settings) -> Advisers:
 
 
 def trusted(settings: Settings, results: Engine, names: Collection[str]) -> list[str]:
-    """Those whose last night was good, and that share no source with a model that failed or whose data was held."""
-    good, doubtful = set(names), set[object]()
+    """Those of the models whose sources nothing has put in doubt."""
+    doubtful = doubtful_sources(settings, results)
+    return [name for name in names if not doubtful & {TRADE, source_of(settings.model(name))}]
+
+
+def doubtful_sources(settings: Settings, results: Engine) -> set[object]:
+    """What was read by a model whose last night failed, or was held for its data: its `source_of`, and `TRADE`."""
+    doubtful = set[object]()
     for name, model in settings.models.items():
-        runs = read_runs(results, name).query("command in ['run', 'train']").tail(1)
-        for run in runs[runs["status"].isin(["held", "failed"])].fillna({"challenger": ""}).itertuples():
-            good.discard(name)
-            folder = settings.model_folder(name)
+        runs, folder = read_runs(results, name).query("command in ['run', 'train']"), settings.model_folder(name)
+        for run in runs.tail(1).query("status in ['held', 'failed']").fillna({"challenger": ""}).itertuples():
             card = readable_card(folder / run.challenger) if run.challenger else None
             # A challenger that was merely less accurate says nothing against the data, and a promoted one accepts it.
             if card is None or (card.gate.data_faults and store.live_version(folder) != card.version):
-                doubtful |= {(model.table, model.query), *["trade"] * model.labels_from_sales}
-    return [
-        name
-        for name, model in settings.models.items()
-        if name in good and "trade" not in doubtful and (model.table, model.query) not in doubtful
-    ]
+                doubtful |= {source_of(model), *[TRADE] * model.labels_from_sales}
+    return doubtful
+
+
+def source_of(model: ModelSettings) -> tuple[str | None, str | None]:
+    return model.table, model.query
 
 
 def _gain(card: Card) -> float:

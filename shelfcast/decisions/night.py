@@ -10,7 +10,14 @@ from sqlalchemy import Engine, Table
 
 from shelfcast.data.dataset import Dataset
 from shelfcast.decisions import tables
-from shelfcast.decisions.advisers import Advisers, choose_advisers, describes_products, trusted
+from shelfcast.decisions.advisers import (
+    RECENT_AVERAGE,
+    Advisers,
+    choose_advisers,
+    describes_products,
+    source_of,
+    trusted,
+)
 from shelfcast.decisions.buys import over_locations
 from shelfcast.decisions.launches import LaunchBuys, launch_buys
 from shelfcast.decisions.overrides import warn_of_unmatched
@@ -20,6 +27,9 @@ from shelfcast.decisions.replenishment import Basis, Replenishment, replenish
 from shelfcast.decisions.repricing import on_sale, reprices
 from shelfcast.decisions.shop import catalog_of, read_shop
 from shelfcast.decisions.terms import check_horizon
+from shelfcast.errors import InputError, ShelfcastError
+from shelfcast.monitoring.trade_checks import check_trade
+from shelfcast.results.ownership import require_own_rows
 from shelfcast.results.reads import read_holdout, read_predictions, read_rows
 from shelfcast.results.tables import BACKTESTS, DECISIONS, STOCK
 from shelfcast.results.write_back import replace_rows
@@ -33,39 +43,52 @@ from shelfcast.settings import Settings
 from shelfcast.store.card import Card
 from shelfcast.tasks import WEEKLY
 
-RECENT_AVERAGE = "recent average"
-"""The version of decisions that come from no weekly model."""
-ORDERS = ("buy", "reorder")
+ROUNDED = dict.fromkeys(["value", "cut_value", "weekly_demand", "on_order"], 6)
+
+
+class DoubtfulTrade(ShelfcastError):
+    """Trade failed its checks on a night when no model was held for that."""
+
+    exit_status = 3
 
 
 def decide_night(settings: Settings, trade: Trade, results: Engine, datasets: Mapping[str, Dataset]) -> None:
-    """Call it once tonight's runs are recorded, with the datasets that they read.
+    """Call it once tonight's runs are recorded, with the datasets of the models whose night was good.
 
-    The rows of a model that did not run, or cannot be trusted, stay as they are, with their old `as_of`.
+    The rows of the other models, and of any that share a doubtful source, stay as they are, with their old `as_of`.
     """
     names = [name for name in trusted(settings, results, datasets) if describes_products(settings.model(name))]
     if not names:
         return
-    advisers = choose_advisers(settings)
+    if faults := check_trade(trade):
+        raise DoubtfulTrade(" ".join(faults))
+    advisers, models = choose_advisers(settings), [name for name in settings.models if _is_own(settings, results, name)]
     names.sort(key=lambda name: name not in advisers.stock)
     night = _Night(trade, results, advisers, {name: datasets[name] for name in names})
-    kept = {table: _kept(results, table, settings, advisers, names) for table in (DECISIONS, STOCK, BACKTESTS)}
-    committed = kept[DECISIONS].query("action in @ORDERS")["value"].sum()
+
+    waiting = {*advisers.stock, *advisers.launches, *advisers.prices}.intersection(models).difference(names)
+    kept = {table: _kept(results, table, waiting, advisers) for table in (DECISIONS, STOCK, BACKTESTS)}
+    committed = kept[DECISIONS].query("action in ['buy', 'reorder']")["value"].sum()
     found = night.decide(None if settings.report.budget is None else max(settings.report.budget - committed, 0))
 
     rows = {table: pd.concat([*found[table], kept[table]], ignore_index=True) for table in found}
     rows[DECISIONS] = tables.without_conflicts(rows[DECISIONS])
     rows[STOCK] = rows[STOCK].drop_duplicates(["id", "location"])
-    replace_rows(
-        results,
-        {(table, name): each[each["model"] == name] for table, each in rows.items() for name in settings.models},
-    )
+    replace_rows(results, {(table, name): rows[table][pd.col("model") == name] for table in rows for name in models})
 
 
-def _kept(results: Engine, table: Table, settings: Settings, advisers: Advisers, renewed: list[str]) -> pd.DataFrame:
-    """The old rows of the models that still advise."""
-    names = sorted({*advisers.stock, *advisers.launches, *advisers.prices}.difference(renewed))
-    rows = pd.concat(read_rows(results, table, name).assign(model=name) for name in names or [""])
+def _is_own(settings: Settings, results: Engine, name: str) -> bool:
+    """Another project may write under the same name, which tonight's run of that model has already refused."""
+    try:
+        require_own_rows(results, settings, name)
+    except InputError:
+        return False
+    return True
+
+
+def _kept(results: Engine, table: Table, names: set[str], advisers: Advisers) -> pd.DataFrame:
+    """The models' old rows, less those for which the recent average no longer stands in."""
+    rows = pd.concat(read_rows(results, table, name).assign(model=name) for name in sorted(names) or [""])
     return rows[(rows["version"] != RECENT_AVERAGE) | rows["model"].isin(advisers.stock)]
 
 
@@ -74,9 +97,7 @@ class _Night:
         self.trade, self.results, self.advisers, self.datasets = trade, results, advisers, datasets
         self.catalogs = {name: catalog_of(trade.settings, dataset) for name, dataset in datasets.items()}
         self.shop = read_shop(trade, list(self.catalogs.values()))
-        self._series = {
-            (each.settings.table, each.settings.query): each.series for each in datasets.values() if each.series
-        }
+        self._series = {source_of(each.settings): each.series for each in datasets.values() if each.series}
 
     def decide(self, budget: float | None) -> dict[Table, list[pd.DataFrame]]:
         names, advisers = list(self.datasets), self.advisers
@@ -98,7 +119,7 @@ class _Night:
             BACKTESTS: [each.backtest for each in stocked],
         }
         as_of = np.datetime64(self.trade.now, "s")
-        return {table: [rows.round(6).assign(as_of=as_of) for rows in frames] for table, frames in found.items()}
+        return {table: [rows.round(ROUNDED).assign(as_of=as_of) for rows in frames] for table, frames in found.items()}
 
     def _replenishment(self, name: str, unlaunched: set[str]) -> Replenishment:
         dataset, shop, card = self.datasets[name], self.shop, self.advisers.cards.get(name)
@@ -143,6 +164,6 @@ class _Night:
     def _history(self, name: str) -> WeeklySeries:
         """The series of a model's catalog, which models of one table share."""
         dataset = self.datasets[name]
-        if (table := (dataset.settings.table, dataset.settings.query)) not in self._series:
+        if (table := source_of(dataset.settings)) not in self._series:
             self._series[table] = weekly_series(self.trade, 0, self.catalogs[name].index)
         return dataset.series or self._series[table]

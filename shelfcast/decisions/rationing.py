@@ -24,7 +24,7 @@ def share_stock(available: np.ndarray, products: np.ndarray, wanted: np.ndarray,
         asked = np.maximum(rung - given, 0)
         sent = np.minimum(np.bincount(products, asked, len(left)), left)
         given += apportion(sent, products, asked)
-        left -= sent
+        left = left - sent
     return given
 
 

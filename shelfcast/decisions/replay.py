@@ -23,8 +23,10 @@ FEWEST_WEEKS_KNOWN = 4
 FEWEST_CYCLES = 100
 """With fewer, a replay would choose the level by chance."""
 BRISK = 5
-"""From this many units a cycle, whole units no longer decide how often a series runs out."""
-SHIFTS = np.linspace(-1.2, 1.2, 17)
+"""Units in an order cycle."""
+SHIFTS = np.linspace(-1.2, 1.2, 25)
+UNTRIED_COST_SHIFT = -0.4
+"""The textbook fractile buys too much: what is left over is still there, at a cost, in the next cycles."""
 
 type Policy = Callable[[int, Supply, pd.DataFrame], np.ndarray]
 """The orders to place at the start of a week of the history. Supply and terms count time from then."""
@@ -61,7 +63,7 @@ class Replay:
         """The shifts that did best in the half year before a week."""
         start = max(before - TRIAL_WEEKS, FEWEST_WEEKS_KNOWN, before // 3)
         if start >= before or not len(self.series):
-            return Safety(service_level)
+            return Safety(service_level, cost_shift=UNTRIED_COST_SHIFT)
         rows = np.tile(np.arange(len(self.series)), len(SHIFTS))
         shift = SHIFTS.repeat(len(self.series))
         outcome = self._run(self._advice(Safety(service_level, shift, shift), rows), start, before, rows)
@@ -69,16 +71,24 @@ class Replay:
         def by_shift(figures: np.ndarray, counted: np.ndarray) -> np.ndarray:
             return np.where(counted, figures, 0).reshape(len(SHIFTS), -1).sum(axis=1)
 
-        def best(loss: np.ndarray, counted: np.ndarray) -> float:
+        def best(loss: np.ndarray, counted: np.ndarray, untried: float = 0.0) -> float:
             enough = by_shift(outcome.cycles, counted)[0] >= FEWEST_CYCLES
-            return float(SHIFTS[np.lexsort([np.abs(SHIFTS), loss.round(9)])[0]]) if enough else 0.0
+            return float(SHIFTS[np.lexsort([np.abs(SHIFTS), loss.round(9)])[0]]) if enough else untried
 
         terms = self.terms.iloc[rows]
         by_cost = ~np.isnan(critical_fractile(terms))
-        brisk = ~by_cost & (outcome.demand >= BRISK * outcome.cycles)
+        brisk = ~by_cost & self.is_brisk(start)[rows]
         service = 1 - by_shift(outcome.stock_outs, brisk) / np.maximum(by_shift(outcome.cycles, brisk), 1)
         cost = by_shift(outcome.cost(terms), by_cost)
-        return Safety(service_level, best(np.abs(service - service_level), brisk), best(cost, by_cost))
+        return Safety(
+            service_level, best(np.abs(service - service_level), brisk), best(cost, by_cost, UNTRIED_COST_SHIFT)
+        )
+
+    def is_brisk(self, week: int) -> np.ndarray:
+        """Which series were then selling so much that whole units and lots do not decide how often they run out."""
+        pace = _mean(self._in_stock[:, max(week - RECENT_WEEKS, 0) : week], axis=1)
+        lot = in_lots(np.ones(len(pace)), self.terms)
+        return pace * self.terms["review_weeks"].to_numpy() >= np.maximum(lot, BRISK)
 
     def follow_advice(self, safety: Safety, start: int, end: int) -> Outcome:
         rows = np.arange(len(self.series))
@@ -132,7 +142,8 @@ class Replay:
             held[:, step] = on_hand = np.maximum(on_hand - demand[:, step], 0)
 
         since_arrival = np.arange(first, end) - start - lead[:, None]
-        counted = (since_arrival >= 0) & begun[:, None]
+        on_sale = np.arange(first, end) + 1 - self.series.past_weeks <= terms[["sells_until"]].to_numpy()
+        counted = (since_arrival >= 0) & on_sale & begun[:, None]
         cycle = np.where(counted, since_arrival // review + 1, 0)
         latest_stock_out = np.maximum.accumulate(cycle * (lost > TINY), axis=1)
         stock_outs = (np.diff(latest_stock_out, prepend=0) > 0).sum(axis=1)
