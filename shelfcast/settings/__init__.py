@@ -45,7 +45,7 @@ class Sales(Movements):
     price: str | None = None
     exclude: tuple[str, ...] = ()
     """Codes that are no product. A `*` stands for any text."""
-    silent_days: int = Field(default=7, ge=1)
+    silent_days: int = Field(default=14, ge=1)
     """After this many days without a sale, the feed is taken to have stopped."""
 
 

@@ -10,7 +10,8 @@ from typing import Literal
 from filelock import FileLock, Timeout
 from sqlalchemy import Engine
 
-from shelfcast.data.dataset import read_dataset
+from shelfcast.data.dataset import Dataset, read_dataset
+from shelfcast.decisions.night import decide_night
 from shelfcast.errors import InputError, ShelfcastError
 from shelfcast.results.migrations import migrate
 from shelfcast.results.reads import connect_results
@@ -37,12 +38,15 @@ log = logging.getLogger(__name__)
 class Attempt:
     run: Run
     exit_status: int
+    dataset: Dataset | None = None
+    """After a good night."""
 
 
 def run_models(settings: Settings, names: Iterable[str], command: Command, observer: Observer) -> list[Attempt]:
     """`train` stops after the gate, and `run` goes on to the result tables. The caller holds `store_lock`."""
     trade = Trade(settings)
-    return [_attempt(settings, name, command, trade, observer) for name in names]
+    attempts = [_attempt(settings, name, command, trade, observer) for name in names]
+    return attempts + (_decide(settings, trade, attempts, observer) if command == "run" else [])
 
 
 @contextmanager
@@ -72,10 +76,36 @@ def _attempt(settings: Settings, name: str, command: Command, trade: Trade, obse
     try:
         results = connect_results(settings)
         migrate(results)
-        run = _night(settings, name, command, trade, results, started_at, observer)
-        return Attempt(run, HELD if run.status == "held" else 0)
+        run, dataset = _night(settings, name, command, trade, results, started_at, observer)
+        return Attempt(run, HELD) if run.status == "held" else Attempt(run, 0, dataset)
+    except Exception as error:
+        return _failed(settings, name, command, started_at, as_failure(error), results, observer)
+
+
+def _decide(settings: Settings, trade: Trade, attempts: list[Attempt], observer: Observer) -> list[Attempt]:
+    """Nothing, or a failure, which is recorded under the first model whose night was good."""
+    datasets = {each.run.model: each.dataset for each in attempts if each.dataset}
+    started_at, results = utc_now(), None
+    try:
+        if datasets:
+            results = connect_results(settings)
+            decide_night(settings, trade, results, datasets)
     except Exception as error:
         failure = as_failure(error)
+        failure = type(failure)(f"No decisions were made. {failure}")
+        return [_failed(settings, next(iter(datasets)), "decide", started_at, failure, results, observer)]
+    return []
+
+
+def _failed(
+    settings: Settings,
+    name: str,
+    command: str,
+    started_at: datetime,
+    failure: ShelfcastError,
+    results: Engine | None,
+    observer: Observer,
+) -> Attempt:
     observer.show_failure(name, failure)
     run = Run.of(settings.model_folder(name), command, started_at, Outcome("failed", str(failure)))
     try:
@@ -94,7 +124,7 @@ def _night(
     results: Engine,
     started_at: datetime,
     observer: Observer,
-) -> Run:
+) -> tuple[Run, Dataset]:
     folder = settings.model_folder(name)
     store.sweep(folder)
     with repairing(folder) as repairs:
@@ -112,7 +142,7 @@ def _night(
             scored = len(dataset.products)
     run = Run.of(folder, command, started_at, outcome, repairs, scored)
     write_run(results, run, store.versions(folder), card, tables)
-    return run
+    return run, dataset
 
 
 def as_failure(error: Exception) -> ShelfcastError:

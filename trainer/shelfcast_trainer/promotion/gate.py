@@ -9,6 +9,7 @@ from sqlalchemy import Table
 
 from shelfcast.data.dataset import Dataset
 from shelfcast.data.profiling import Cells
+from shelfcast.monitoring.clearance import with_tonights_prices
 from shelfcast.monitoring.metrics import row_losses
 from shelfcast.results.tables import HOLDOUT, WEEKLY_HOLDOUT
 from shelfcast.store.card import Card, Comparison, Gate
@@ -109,7 +110,9 @@ def _losses(dataset: Dataset, holdout: pd.DataFrame, champion: Champion | None) 
     )
     if champion is not None:
         keys = [column.name for column in holdout_table(task).primary_key if column.name in holdout]
-        recorded = champion.holdout[keys].assign(loss=_own_losses(task, champion.holdout))
+        is_money = dataset.settings.definition.unit == "money"
+        theirs = with_tonights_prices(champion.holdout, holdout) if is_money else champion.holdout
+        recorded = theirs[keys].assign(loss=_own_losses(task, theirs))
         rows["champion"] = holdout[keys].merge(recorded, "left", keys)["loss"].to_numpy()
     return rows[places >= 0]
 
