@@ -56,7 +56,7 @@ def lists_as_json(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _lists(column: pd.Series) -> pa.ListArray:
-    with suppress(pa.ArrowException, OverflowError):
+    with suppress(pa.ArrowException, OverflowError, UnicodeError):
         given = _arrow(column)
         if given.null_count == len(given):
             return pa.nulls(len(given), LIST)

@@ -9,6 +9,7 @@ import typer
 
 from shelfcast.errors import InputError, ShelfcastError
 from shelfcast.results.write_back import utc_now
+from shelfcast.sales.trade import Trade
 from shelfcast.settings import Settings
 from shelfcast.store import versions as store
 from shelfcast_cli import training_log
@@ -21,15 +22,15 @@ def train_models(settings: Settings, names: list[str]) -> int:
     for name in names:
         settings.model(name)
     with store_lock(settings):
-        attempts = run_models(settings, dict.fromkeys(names or settings.models), "train", training_log)
+        attempts = run_models(Trade(settings), dict.fromkeys(names or settings.models), "train", training_log)
     _show_summary(attempts)
     return _worst([attempt.exit_status for attempt in attempts])
 
 
 def run_night(settings: Settings) -> int:
     with store_lock(settings):
-        started_at = utc_now()
-        attempts = run_models(settings, settings.models, "run", training_log)
+        started_at, trade = utc_now(), Trade(settings)
+        attempts = run_models(trade, settings.models, "run", training_log)
         _show_summary(attempts)
         report, report_status = _report(settings)
         exit_status = _worst([report_status, *(attempt.exit_status for attempt in attempts)])

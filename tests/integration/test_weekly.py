@@ -35,7 +35,7 @@ def card(folder):
 
 def night(shelfcast, folder, weeks_ago=0):
     then = date.today() - timedelta(weeks=weeks_ago)
-    with without_report, mock.patch("shelfcast_trainer.nightly.Trade", lambda settings: Trade(settings).as_of(then)):
+    with without_report, mock.patch("shelfcast_cli.commands.night.Trade", lambda settings: Trade(settings).as_of(then)):
         result = shelfcast("run", cwd=folder)
     assert result.status == 0, result.out + result.err
     return result

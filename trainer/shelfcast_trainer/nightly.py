@@ -13,7 +13,7 @@ from sqlalchemy import Engine
 from shelfcast.data.dataset import Dataset, read_dataset
 from shelfcast.decisions.night import decide_night
 from shelfcast.errors import InputError, ShelfcastError
-from shelfcast.results.migrations import migrate
+from shelfcast.results.ownership import open_results, retire_removed_models
 from shelfcast.results.reads import connect_results
 from shelfcast.results.write_back import Outcome, Run, utc_now, write_run
 from shelfcast.sales.trade import Trade
@@ -42,11 +42,15 @@ class Attempt:
     """After a good night."""
 
 
-def run_models(settings: Settings, names: Iterable[str], command: Command, observer: Observer) -> list[Attempt]:
+def run_models(trade: Trade, names: Iterable[str], command: Command, observer: Observer) -> list[Attempt]:
     """`train` stops after the gate, and `run` goes on to the result tables. The caller holds `store_lock`."""
-    trade = Trade(settings)
+    settings = trade.settings
     attempts = [_attempt(settings, name, command, trade, observer) for name in names]
-    return attempts + (_decide(settings, trade, attempts, observer) if command == "run" else [])
+    if command == "train":
+        return attempts
+    if any(attempt.run.status != "failed" for attempt in attempts):
+        retire_removed_models(settings)
+    return attempts + _decide(settings, trade, attempts, observer)
 
 
 @contextmanager
@@ -74,8 +78,7 @@ def store_lock(settings: Settings) -> Iterator[None]:
 def _attempt(settings: Settings, name: str, command: Command, trade: Trade, observer: Observer) -> Attempt:
     started_at, results = utc_now(), None
     try:
-        results = connect_results(settings)
-        migrate(results)
+        results = open_results(settings, name)
         run, dataset = _night(settings, name, command, trade, results, started_at, observer)
         return Attempt(run, HELD) if run.status == "held" else Attempt(run, 0, dataset)
     except Exception as error:
@@ -138,7 +141,9 @@ def _night(
     if outcome.status != "held" and (live := store.live_folder(folder)):
         card = store.read_card(live)
         if command == "run":
-            tables = forecast(settings, Model.load(live / "model.onnx"), dataset, normal or card, results, started_at)
+            tables = forecast(
+                trade, Model.load(live / "model.onnx"), dataset, card, normal or card, results, started_at
+            )
             scored = len(dataset.products)
     run = Run.of(folder, command, started_at, outcome, repairs, scored)
     write_run(results, run, store.versions(folder), card, tables)
