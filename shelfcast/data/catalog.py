@@ -10,6 +10,7 @@ from shelfcast.columns.meanings import STATUS, Meaning
 from shelfcast.columns.values import days, numbers, texts
 from shelfcast.database import read_frame, require_columns, selectable
 from shelfcast.sales.calendar_days import cut_to_day, day_numbers
+from shelfcast.sales.daily_totals import is_among
 from shelfcast.sales.reading import is_excluded
 from shelfcast.settings import ModelSettings, Settings
 
@@ -117,7 +118,7 @@ def _with_own_levels(rows: pd.DataFrame, id_column: str, level_column: str) -> p
     if has_level.all():
         return rows
     ids, levels = as_text(rows[id_column]), as_text(rows[level_column])
-    is_clash = ~has_level & ids.isin(levels) & (rows[level_column].dtype.kind in "iuf")
+    is_clash = ~has_level & is_among(ids, levels) & (rows[level_column].dtype.kind in "iuf")
     return rows.assign(**{level_column: levels.where(has_level, ids)})[~is_clash]
 
 

@@ -129,3 +129,9 @@ def rows_in(keys: pd.DataFrame, wanted: pd.DataFrame) -> np.ndarray:
 def key_names(ids: pd.Series, locations: pd.Series) -> pa.Array:
     """One text for each pair. The text rule leaves no NUL in either half."""
     return pc.binary_join_element_wise(texts(ids), texts(locations), pa.scalar("\0", TEXT))
+
+
+def is_among(codes: pd.Series | pd.Index, known: pd.Series | pd.Index | list[str]) -> np.ndarray:
+    """pandas' `isin` converts the known texts one at a time, which takes seconds for a large catalog."""
+    sought, among = (texts(pd.Series(each, dtype="str")) for each in (codes, known))
+    return pc.is_in(sought, among).to_numpy(zero_copy_only=False)

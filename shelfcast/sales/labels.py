@@ -11,7 +11,7 @@ from shelfcast.columns import meanings
 from shelfcast.columns.values import days
 from shelfcast.data.catalog import Catalog, as_dates, has_status
 from shelfcast.sales.calendar_days import day_number, monday_of
-from shelfcast.sales.daily_totals import DailyTotals, Day
+from shelfcast.sales.daily_totals import DailyTotals, Day, is_among
 from shelfcast.sales.gaps import SHORTEST_GAP, Gaps
 from shelfcast.sales.launches import first_days, is_old_stock, sales_dates
 from shelfcast.sales.series import WeeklySeries
@@ -65,7 +65,7 @@ def week_columns(model: ModelSettings) -> list[str]:
 def build_labels(trade: Trade, model: ModelSettings, catalog: Catalog) -> Labels:
     """Codes that sold and are not in the catalog are labelled alongside, in case they were deleted from it."""
     listed, codes = len(catalog.products), trade.sales.keys["id"]
-    unlisted = pd.Index(codes[~codes.isin(catalog.positions.index) & (not model.level)].unique())
+    unlisted = pd.Index(codes[~is_among(codes, catalog.positions.index) & (not model.level)].unique())
     positions = pd.concat([catalog.positions, pd.Series(listed + np.arange(len(unlisted)), unlisted)])
 
     stated, is_draft = np.full(listed + len(unlisted), np.nan), np.zeros(listed + len(unlisted), bool)

@@ -5,7 +5,7 @@ import logging
 import pandas as pd
 
 from shelfcast.sales.calendar_days import date_of
-from shelfcast.sales.daily_totals import DailyTotals
+from shelfcast.sales.daily_totals import DailyTotals, is_among
 from shelfcast.sales.trade import Trade
 
 MOST_NAMED = 3
@@ -34,7 +34,7 @@ def notes_on(trade: Trade, ids: pd.Index) -> tuple[str, ...]:
 
 
 def _left_out(place: str, totals: DailyTotals, ids: pd.Index) -> list[str]:
-    left_out, is_unknown = dict(totals.left_out), ~totals.keys["id"].isin(ids)
+    left_out, is_unknown = dict(totals.left_out), ~is_among(totals.keys["id"], ids)
     if len(unknown := totals.keys["id"][is_unknown]):
         reason = f"with a code that is not in the catalog ({unknown.nunique():,} different)"
         left_out[reason] = int(totals.total("lines")[is_unknown].sum())

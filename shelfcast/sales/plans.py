@@ -82,7 +82,7 @@ def read_plans(engine: Engine, source: Plans, zone: str | None) -> WeeklyPlans:
 
 
 def refuse_unknown_locations(plans: WeeklyPlans, known: pd.Series) -> None:
-    planned, known = (places[places != ""] for places in (plans.keys["location"], known))
+    planned, known = (places[places != ""].drop_duplicates() for places in (plans.keys["location"], known))
     if len(planned) and not planned.isin(known).any():
         theirs = f'those in [sales] like "{known.min()}"' if len(known) else '[sales] has no "location"'
         raise InputError(

@@ -118,7 +118,9 @@ class Trade:
         week, month = (slice(max(end - days, 0), end) for days in (7, 28))
         has_own_gap = (gaps.unknown[:-1, week] > gaps.unknown[-1, week]).any(axis=1)
         has_lines = self.sales.since(gaps.first_day + week.start).total("lines") > 0
-        reports = gaps.locations.isin(self.sales.keys["location"][has_lines]) & gaps.activity[:-1, month].any(axis=1)
+        reports = gaps.locations.isin(self.sales.keys["location"][has_lines].unique()) & gaps.activity[:-1, month].any(
+            axis=1
+        )
         return list(gaps.locations[has_own_gap & ~reports])
 
     def _known(self, totals: DailyTotals) -> DailyTotals:

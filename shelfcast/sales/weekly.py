@@ -7,7 +7,7 @@ import pandas as pd
 
 from shelfcast.errors import InputError
 from shelfcast.sales.calendar_days import date_of, day_number, monday_of
-from shelfcast.sales.daily_totals import rows_in
+from shelfcast.sales.daily_totals import is_among, rows_in
 from shelfcast.sales.reading import is_excluded
 from shelfcast.sales.series import WeeklySeries
 from shelfcast.sales.stock_outs import find_stock_outs
@@ -54,7 +54,7 @@ def weekly_series(
         planned_prices=None if plans.price is None else plans.spread(plans.price, keys, planned, np.nan),
         drivers={name: plans.spread(figures, keys, planned, 0) for name, figures in plans.drivers.items()},
     )
-    return hand_over(series, batches).take(np.flatnonzero(~keys["id"].isin(predecessors))) if batches else series
+    return hand_over(series, batches).take(np.flatnonzero(~is_among(keys["id"], predecessors))) if batches else series
 
 
 def _refuse_months(trade: Trade) -> None:
@@ -85,12 +85,12 @@ def _keys(
         others = others.assign(location="")
     keys = pd.concat([trade.sales.keys, others[others["location"] != ""]]).drop_duplicates()
     if ids is not None:
-        keys = keys[keys["id"].isin(ids) | keys["id"].isin(predecessors)]
+        keys = keys[is_among(keys["id"], ids) | is_among(keys["id"], predecessors)]
 
-    named = others["id"] if ids is None else pd.concat([ids, others["id"][others["id"].isin(predecessors)]])
+    named = others["id"] if ids is None else pd.concat([ids, others["id"][is_among(others["id"], predecessors)]])
     for pairs in batches:
         keys = pd.concat([keys, inherited_keys(keys, pairs)[["id", "location"]]]).drop_duplicates()
-    nowhere = pd.DataFrame({"id": named[~named.isin(keys["id"])].unique()}, dtype="str")
+    nowhere = pd.DataFrame({"id": named[~is_among(named, keys["id"])].unique()}, dtype="str")
     keys = pd.concat([keys, nowhere.assign(location=locations[0] if len(locations) == 1 else "")])
     for pairs in batches:  # a predecessor that never sold hands over its one empty series
         keys = pd.concat([keys, inherited_keys(keys, pairs)[["id", "location"]]]).drop_duplicates()

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from shelfcast.data.catalog import Catalog, as_text
+from shelfcast.sales.daily_totals import is_among
 from shelfcast.sales.labels import Labels
 from shelfcast.sales.series import WeeklySeries
 from shelfcast.sales.status import QUIET_WEEKS, statuses
@@ -27,7 +28,7 @@ def build_weekly_labels(trade: Trade, model: ModelSettings, catalog: Catalog) ->
     replaced = totals["weeks"].isna().to_numpy()
     age, quiet = products["age"].max().reindex(ids).to_numpy(), products["quiet"].min().reindex(ids).to_numpy()
     counts = trade.stock.latest()
-    in_stock = ids.isin(counts["id"][counts["units"] > 0])
+    in_stock = is_among(ids, counts["id"][counts["units"] > 0])
     unsold = np.isnan(age) & ~replaced
     return Labels(
         columns=pd.DataFrame({"units": units}),
