@@ -46,7 +46,8 @@ class Key:
 def choose_groups(inputs: Sequence[Input], products: pd.DataFrame, series: WeeklySeries) -> list[Key]:
     """The category columns within which series' weeks rise and fall together most."""
     described = products.reindex(series.keys["id"])
-    plain = [spec for spec in inputs if spec.kind == "category" and not spec.key][:MOST_TRIED]
+    columns = (_as_group(spec, products[spec.column]) for spec in inputs if not spec.key)
+    plain = list(filter(None, columns))[:MOST_TRIED]
     keys = [Key.fit(spec, values.texts(described[spec.column], spec.numeric), series) for spec in plain]
     rows = spread_rows(len(series), SAMPLE_SERIES)
     roots = pd.DataFrame(np.sqrt(np.where(series.out_of_stock[rows], np.nan, series.units[rows])[:, -SAMPLE_WEEKS:]))
@@ -62,3 +63,10 @@ def choose_groups(inputs: Sequence[Input], products: pd.DataFrame, series: Weekl
 
     scored = sorted(((correlation(key), place) for place, key in enumerate(keys) if len(key.hashes) > 1), reverse=True)
     return [keys[place] for score, place in scored[:MOST_GROUPS] if score > LEAST_CORRELATION]
+
+
+def _as_group(spec: Input, column: pd.Series) -> Input | None:
+    """Whole numbers that many products share may be the codes of departments."""
+    if spec.kind == "number" and not np.any(values.numbers(column) % 1 > 0) and column.nunique() <= len(column) / 2:
+        return Input(name=f"{spec.name} (group)", column=spec.column, kind="category", numeric=True)
+    return spec if spec.kind == "category" else None

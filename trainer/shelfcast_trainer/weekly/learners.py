@@ -49,7 +49,7 @@ class Learners:
         cells, random = origins.actual.size, np.random.default_rng(self._seed)
         jobs: list[Callable[[], Fitted | None]] = []
         if self._method in ("auto", "trees"):
-            rounds = int(np.clip(np.sqrt(cells) / 4, 30, 300) * effort)
+            rounds = int(np.clip(np.sqrt(cells) / 3.5, 40, 300) * effort)
             jobs.append(
                 lambda: Trees.fit(
                     Cells.sample(origins, int(max(cells / 2.5 * effort, 50_000)), random), rounds, self._seed
@@ -58,8 +58,8 @@ class Learners:
         if self._method == "linear":
             jobs.append(lambda: Linear.fit(Cells.sample(origins, 100_000, random)))
         if self._ensemble:
-            steps = int(np.clip(cells / 500, 150, 6000) * effort)
-            jobs += [partial(network.fit, origins, steps, 0.004) for network in self._ensemble.networks]
+            steps = int(np.clip(cells / 450, 250, 6000) * effort)
+            jobs += [partial(network.fit, origins, steps) for network in self._ensemble.networks]
         with ThreadPoolExecutor(CORES) as pool:
             fitted = list(pool.map(lambda job: job(), jobs))
         return [learner for learner in (self._ensemble, *fitted) if learner]

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from shelfcast.sales.forecast import TOTAL_LEVELS
 from shelfcast_exporter.arrays import Array
 from shelfcast_exporter.encoders.series.calendar import SEASONS
 from shelfcast_exporter.encoders.series.encoder import SeriesFeatures
-from shelfcast_exporter.graph import part
+from shelfcast_exporter.graph import part, spread_rows
 from shelfcast_exporter.heads.weekly import LEVELS, NETWORK, QUANTILES, SHAPE, TOTALS
 from shelfcast_trainer.learners.keras_runtime import convert, keras, tf
 from shelfcast_trainer.weekly.origins import Origins
@@ -19,11 +20,15 @@ from shelfcast_trainer.weekly.origins import Origins
 GRID = np.array([0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97], np.float32)
 PRICE_KNOTS = np.array([-2, -0.7, -0.35, -0.2, -0.08, 0, 0.1, 1], np.float32)
 """Of the logarithm of a price change. Demand falls along a slope of its own between each two."""
-WIDTHS = (96, 64)
+WIDTHS = (64, 48)
 EMBEDDING = 8
 HIDDEN_SHARE = 0.3
 """Of the codes, those hidden in training, so that an unknown product or location is nothing new."""
+NOISE, SHARED_NOISE = 0.25, 0.5
+"""Added to the features in training, in standard deviations. One that all series share in a week gets more of it:
+a history has only so many weeks, and the network would learn each by heart."""
 BATCH_CELLS = 1536
+RATE, DECAY = 0.01, 0.3
 _SIDES = np.array([np.minimum(special.ndtri(TOTAL_LEVELS), 0), np.maximum(special.ndtri(TOTAL_LEVELS), 0)], np.float32)
 _SIGNALS = {NETWORK: slice(0, 1), QUANTILES: slice(1, 4), SHAPE: slice(4, 7), TOTALS: slice(7, 7 + len(TOTAL_LEVELS))}
 
@@ -45,7 +50,8 @@ class Network:
         self._hidden = self._dense(*WIDTHS)
         self._parts = [len(GRID), 1, 1, 1, len(PRICE_KNOTS) - 1, 1, 2]
         self._out = self._dense(WIDTHS[1], sum(self._parts), gain=0.05)
-        layers = (self._keys, self._calendar, self._of_series, self._of_week, self._hidden, self._out)
+        self._direct = self._dense(sample.past.shape[1], 1, gain=0.01), self._dense(sample.ahead.shape[2], 1, gain=0.01)
+        layers = (self._keys, self._calendar, self._of_series, self._of_week, self._hidden, self._out, *self._direct)
         self._weights = [weight.value for layer in layers for weight in layer.trainable_variables]
         self._moments = [[tf.Variable(tf.zeros_like(weight)) for _ in range(2)] for weight in self._weights]
         self._step = tf.function(self._update, autograph=False)
@@ -67,8 +73,9 @@ class Network:
         keys = tf.gather(self._keys.embeddings, tf.cast(codes + self._offsets, tf.int32))
         calendar = tf.where(calendar < self._calendar_limits, calendar, 0.0) + self._calendar_offsets
         days = tf.gather(self._calendar.embeddings, tf.cast(calendar, tf.int32))
-        series = tf.concat([self._past(past), tf.reshape(keys, (-1, EMBEDDING * len(self._offsets)))], axis=1)
-        week = tf.concat([self._ahead(ahead), tf.reshape(days, (-1, self._weeks, 3 * EMBEDDING))], axis=2)
+        past, ahead = self._past(past), self._ahead(ahead)
+        series = tf.concat([past, tf.reshape(keys, (-1, EMBEDDING * len(self._offsets)))], axis=1)
+        week = tf.concat([ahead, tf.reshape(days, (-1, self._weeks, 3 * EMBEDDING))], axis=2)
         first = tf.reshape(self._of_week.call(tf.reshape(week, (-1, week.shape[2]))), (-1, self._weeks, WIDTHS[0]))
         first = tf.nn.relu(first + self._of_series.call(series)[:, None])
         raw = self._out.call(tf.nn.relu(self._hidden.call(tf.reshape(first, (-1, WIDTHS[0])))))
@@ -80,7 +87,9 @@ class Network:
         effect = tf.minimum(-tf.reduce_sum(_positive(2 * slopes - 1) * moved, axis=1, keepdims=True), 5.0)
         steps, mean = _positive(2 * steps - 1.2), _positive(mean + 0.6)
         tilted = effect * (1 + tf.tanh(tilt) * np.linspace(-0.6, 0.6, len(GRID), dtype=np.float32))
-        level = tf.exp(tf.minimum(shift, 5.0))
+        # Trends and seasons multiply, so the features also reach the level's logarithm directly.
+        direct = tf.reshape(self._direct[1].call(tf.reshape(ahead, (-1, ahead.shape[2]))), (-1, self._weeks))
+        level = tf.exp(tf.minimum(shift + 0.3 * tf.reshape(direct + self._direct[0].call(past), (-1, 1)), 5.0))
         found = (
             mean * level * tf.exp(effect),
             _running(steps * tf.exp(tilted)) * level,
@@ -90,19 +99,22 @@ class Network:
         )
         return tuple(tf.reshape(each, (-1, self._weeks, each.shape[1])) for each in found)
 
-    def fit(self, origins: Origins, steps: int, rate: float) -> None:
+    def fit(self, origins: Origins, steps: int) -> None:
         """Goes on from what it has learnt."""
         size, features = max(BATCH_CELLS // self._weeks, 16), origins.features
         chances = np.sqrt(origins.weight, dtype=np.float64)
         drawn = self._random.choice(len(origins), (steps, size), p=chances / chances.sum())
         weights = (origins.weight / chances * chances.mean()).astype(np.float32)
         ratios = origins.ratios
+        of_past, of_ahead = (_noise(own, origins.week) for own in (features.past, features.ahead[:, 0]))
         for step, rows in enumerate(drawn):
+            past = features.past[rows] + of_past * self._random.standard_normal((size, len(of_past)), np.float32)
+            ahead = features.ahead[rows] + of_ahead * self._random.standard_normal((size, 1, len(of_ahead)), np.float32)
             shown = self._random.random((size, features.codes.shape[1] + 1)) >= HIDDEN_SHARE
             codes, calendar = features.codes[rows] * shown[:, 1:], features.calendar[rows] * shown[:, :1, None]
-            given = features.past[rows], features.ahead[rows], features.price_changes[rows], codes, calendar
+            given = past, ahead, features.price_changes[rows], codes, calendar
             self._steps += 1
-            pace = np.array([rate * min((step + 1) / 30, 1 - step / steps), self._steps], np.float32)
+            pace = np.array([RATE * min((step + 1) / 30, 1 - step / steps), self._steps], np.float32)
             self._step(given, ratios[rows], origins.sold_out[rows], weights[rows], pace)
 
     def _update(self, given: Sequence[Any], actual: Any, sold_out: Any, weights: Any, pace: Any) -> None:
@@ -115,7 +127,7 @@ class Network:
         for weight, gradient, (first, second) in zip(
             self._weights, tf.clip_by_global_norm(gradients, 2.0)[0], self._moments, strict=True
         ):
-            weight.assign(weight * (1 - 0.05 * rate))
+            weight.assign(weight * (1 - DECAY * rate))
             tf.raw_ops.ResourceApplyAdam(
                 var=weight.handle, m=first.handle, v=second.handle, lr=rate, grad=gradient, **adam
             )
@@ -162,6 +174,13 @@ class _Standardiser:
         return tf.clip_by_value((features - self._mean) * self._factor, -6, 6)
 
 
+def _noise(features: np.ndarray, weeks: np.ndarray) -> np.ndarray:
+    rows = spread_rows(len(weeks), 30_000)
+    sample = pd.DataFrame(features[rows])
+    shared = sample.groupby(weeks[rows]).transform("mean").std(ddof=0)
+    return (NOISE * sample.std(ddof=0) + SHARED_NOISE * shared).to_numpy(np.float32)
+
+
 def _positive(values: Any) -> Any:
     """Squareplus: like softplus, and several times faster."""
     return (values + tf.sqrt(tf.square(values) + 0.5)) * 0.5
@@ -186,17 +205,16 @@ def _loss(mean: Any, quantiles: Any, totals: Any, actual: Any, sold_out: Any, we
 
     # The weeks that are known stand for the running total, unless too many are missing.
     expected = tf.stop_gradient(tf.cumsum(mean * informative, axis=1))
-    is_whole = tf.cast(tf.cumsum(1 - informative, axis=1) <= tf.cumsum(informative, axis=1) / 4, tf.float32)
+    weeks = tf.cumsum(informative, axis=1)
+    is_whole = tf.cast(weeks >= 0.8 * np.arange(1, weeks.shape[1] + 1, dtype=np.float32)[:, None], tf.float32)
     passes = tf.cast(totals * expected > tf.cumsum(demand * informative, axis=1), tf.float32)
-    of_totals = (
-        (passes - np.array(TOTAL_LEVELS, np.float32)) * is_whole * expected / (tf.cumsum(informative, axis=1) + 1e-6)
-    )
+    of_totals = (passes - np.array(TOTAL_LEVELS, np.float32)) * is_whole * expected / (weeks + 1e-6)
 
     def pull(values: Any, gradient: Any) -> Any:
         return tf.reduce_mean(values * tf.stop_gradient(gradient * informative * weights))
 
     return (
         pull(quantiles, pinball)
-        + 0.1 * pull(tf.math.log(mean + 0.01), tf.maximum(mean - demand, -30))
+        + 0.3 * pull(tf.math.log(mean + 0.01), tf.maximum(mean - demand, -30))
         + 0.3 * pull(totals, of_totals)
     )

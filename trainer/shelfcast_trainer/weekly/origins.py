@@ -16,7 +16,7 @@ from shelfcast_exporter.graph import argument, build
 
 HALF_LIFE = 78
 """In weeks, of an origin's weight."""
-SIZE_POWER = 0.8
+SIZE_POWER = 0.95
 """Of a series' level, in its weight. At 1 every unit would count alike, and a few best sellers would decide all."""
 NEW_WEEKS, NEW_BOOST = 3, 5
 BLANKED_SHARE = 0.02
