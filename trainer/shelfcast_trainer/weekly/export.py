@@ -104,7 +104,9 @@ def golden_record(model: Model, prepared: Mapping[str, Any]) -> dict[str, Any]:
     """Made-up series of several lengths, beside made-up products."""
     random, inputs = np.random.default_rng(0), model.manifest.inputs
     unnamed = {spec.name: pa.array([], pa.large_string()) for spec in inputs if spec.column in model.keys}
-    rows = golden_rows([spec for spec in inputs if spec.kind != "series"], {**prepared, **unnamed})
+    # A column that is both a number and a group gets its cells as a number.
+    plain = sorted((spec for spec in inputs if spec.kind != "series"), key=lambda spec: spec.kind == "category")
+    rows = golden_rows(plain, {**prepared, **unnamed})
     for place, row in enumerate(rows):
         row[columns.FIRST_WEEK] = str(np.datetime64(int(prepared[columns.FIRST_WEEK][0]), "D"))
         length = (len(rows) - 1 - place) ** 2
