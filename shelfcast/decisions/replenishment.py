@@ -21,7 +21,7 @@ from shelfcast.sales.series import WeeklySeries
 from shelfcast.sales.status import QUIET_WEEKS
 
 BATCH_SERIES = 50_000
-REPLAYED_SERIES = 600
+REPLAYED_SERIES = 400
 CLEARANCE_CUT, CLEARANCE_WEEKS = 0.1, 26
 """A product that is this far below its regular price, this close to its end, is being cleared."""
 DEEP_CUT = 0.3
