@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlalchemy import Engine
 
 from shelfcast.database import connect
+from shelfcast.database.connections import FILE_DATABASES
 from shelfcast.settings import read_settings
 
 EMBEDDED = "sqlite:///shop.db"
@@ -24,5 +25,5 @@ def shop_zone(config: Path) -> str | None:
 def describe_table(engine: Engine, table: str) -> str:
     """Where a table lies, without the URL, which may hold a password."""
     database = engine.url.database
-    home = database if engine.dialect.name == "sqlite" else f'the {engine.dialect.name} database "{database}"'
+    home = database if engine.dialect.name in FILE_DATABASES else f'the {engine.dialect.name} database "{database}"'
     return f'table "{table}" of {home}'

@@ -21,7 +21,7 @@ class Meaning:
 
     def rank(self, name: str) -> int:
         """How well the name fits: 0 for not at all, 1 for the last pattern, and so on up."""
-        words = "_".join(words_of(name))
+        words = pattern_of(name)
         fitting = (place for place, pattern in enumerate(self.patterns) if re.fullmatch(pattern, words))
         return len(self.patterns) - next(fitting, len(self.patterns))
 
@@ -35,6 +35,11 @@ class Meaning:
     def find(self, names: Iterable[str], test: Callable[[str], bool] = bool) -> str | None:
         """The likeliest name that passes the test."""
         return next(filter(test, self.among(names)), None)
+
+
+def pattern_of(name: str) -> str:
+    """The pattern of this name alone."""
+    return "_".join(words_of(name))
 
 
 def having(words: str) -> str:
@@ -147,6 +152,7 @@ DRAFT_STATUS = Meaning(r"draft|unpublished|pending|scheduled|planned|coming_soon
 RETIRED_STATUS = Meaning(r"archived|discontinued|deleted|retired|delisted|inactive|disabled")
 
 # Trade
+ORDER = Meaning(rf"(order|invoice|receipt|transaction|sale)(_?({_ID}|name))?")
 CUSTOMER = Meaning(r"(customer|client|user|buyer|reviewer|author)(_.*|id)?|(.*_)?email|nickname|profile_name")
 LOCATION = Meaning(rf"(location|store|warehouse|site|shop|branch|outlet)(_?({_ID}|name))?")
 UNITS = Meaning(_QUANTITY, rf"(.*_)?({_QUANTITY})(_sold|_ordered|_purchased)?|(order|sales?)(qty|quantity)")

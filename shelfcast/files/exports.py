@@ -6,19 +6,25 @@ from functools import cache
 
 import pandas as pd
 
-from shelfcast.columns.meanings import Meaning
+from shelfcast.columns import meanings
+from shelfcast.columns.meanings import Meaning, pattern_of
 from shelfcast.files.platforms import Family, layout_of
 from shelfcast.files.table import FileTable
 
 PARENT_COLUMN = "Parent"
 """Added where only their order tied variants to their product, since a table keeps no order."""
+FIRST_ROW_ONLY = (
+    (meanings.ORDER, meanings.STATUS | meanings.CANCELLED | meanings.SOLD_AT | meanings.CREATED_AT | meanings.LOCATION),
+    (meanings.PARENT, meanings.PROSE | meanings.CATEGORY | meanings.BRAND | meanings.SUPPLIER),
+)
+"""What ties rows together, and the columns that they may leave to the first of them."""
 
 
 def completed(table: FileTable) -> FileTable:
     """The table with the cells filled in that its layout leaves to another row, and no words among its amounts."""
     layout = layout_of(table.columns)
     if layout is None:
-        return table
+        return _with_families(table, family) if (family := _seeming_family(table)) else table
     no_amount = {name: words for each, words in layout.no_amount.items() for name in Meaning(each).among(table.columns)}
 
     def batches(wanted: Sequence[str]) -> Iterator[pd.DataFrame]:
@@ -30,6 +36,21 @@ def completed(table: FileTable) -> FileTable:
 
     plain = replace(table, batches=batches)
     return _with_families(plain, layout.family) if layout.family else plain
+
+
+def _seeming_family(table: FileTable) -> Family | None:
+    """In a layout that is not known: orders or products of several rows, whose first row alone fills a column."""
+    for key_meaning, meaning in FIRST_ROW_ONLY:
+        if (key := key_meaning.find(table.columns)) and (
+            columns := [name for name in meaning.among(table.columns) if name != key]
+        ):
+            rows = next(table.batches([key, *columns]), pd.DataFrame(columns=[key, *columns])).dropna(subset=key)
+            later = rows[rows[key].duplicated()]
+            if shared := [
+                name for name in columns if len(later) and later[name].isna().all() and rows[name].notna().any()
+            ]:
+                return Family("|".join(map(pattern_of, shared)), (pattern_of(key),))
+    return None
 
 
 def _with_families(table: FileTable, family: Family) -> FileTable:

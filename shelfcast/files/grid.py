@@ -26,6 +26,7 @@ Row = Sequence[str]
 _LETTER = re.compile(r"[^\W\d_]")
 _FIGURE = re.compile(r"\W{0,3}\d[\d\s.,:/-]*\W{0,3}")
 _TOTALS = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
+_UNIT = re.compile(r"(?i)[(\[]?(?:in )?([-%$€£¥]|usd|eur|gbp|[km]?g|[cmk]?m|m?l|lbs?|oz|pcs|units|days|weeks)[)\]]?")
 _WORD = re.compile(r"\b[^\W\d_]+\b")
 _NOTE = re.compile(r"(?is)(\*|(notes?|source) ?:|(generated|exported|printed|end of|\(?\d+ rows?)\b).*|.* \w\w\w+[.!]")
 # What exports put around a cell so that a spreadsheet neither runs it nor makes a number of it: '-1, '0123, ="0123"
@@ -74,30 +75,12 @@ def find_header(top: Sequence[Row]) -> Header:
 
 
 def grid_table(path: Path, header: Header, body: Callable[[], Iterable[Block]]) -> FileTable:
-    warn_once = cache(log.warning)
+    @cache  # the rows are read more than once
+    def leave_out(row: int, content: str) -> None:
+        log.warning("%s: row %d holds %s, and is left out.", path, row, content)
 
     def batches(wanted: Sequence[str]) -> Iterator[pd.DataFrame]:
-        held, cut_short = None, dict[int, str]()
-
-        def whole(frame: pd.DataFrame) -> pd.DataFrame:
-            if faulty := [row for row in cut_short if row in frame.index]:
-                raise InputError(cut_short[faulty[0]])
-            return frame[list(wanted)]
-
-        for frame, block in _frames(header, body()):
-            cut_short |= block.cut_short
-            joined = pd.concat([held, frame]) if held is not None and len(frame) <= FOOTER_ROWS else None
-            if joined is not None and frame.index[-1] in _footer(joined, cut_short):
-                frame = joined  # a footer is told by the rows above it
-            elif held is not None:
-                yield whole(held)
-            held = frame
-        if held is not None:
-            footer = _footer(held, cut_short)
-            rows = whole(held.iloc[: len(held) - len(footer)])
-            for row, content in footer.items():
-                warn_once("%s: row %d holds %s, and is left out.", path, row, content)
-            yield rows
+        return (frame[list(wanted)] for frame in _table_rows(_frames(header, body()), leave_out))
 
     if header.titled:
         log.warning("%s: the header is in row %d, and what lies above it is left out.", path, header.row)
@@ -125,6 +108,36 @@ def _frames(header: Header, body: Iterable[Block]) -> Iterator[tuple[pd.DataFram
             yield frame, block
 
 
+def _table_rows(
+    frames: Iterable[tuple[pd.DataFrame, Block]], leave_out: Callable[[int, str], None]
+) -> Iterator[pd.DataFrame]:
+    """Each frame is held back until the next shows that the table does not end in it."""
+    held, cut_short = None, dict[int, str]()
+
+    def whole(frame: pd.DataFrame) -> pd.DataFrame:
+        if faulty := [row for row in cut_short if row in frame.index]:
+            raise InputError(cut_short[faulty[0]])
+        return frame
+
+    for frame, block in frames:
+        cut_short |= block.cut_short
+        if held is None and _starts_with_units(frame):
+            leave_out(frame.index[0], "units of measure")
+            frame = frame.iloc[1:]
+        joined = pd.concat([held, frame]) if held is not None and len(frame) <= FOOTER_ROWS else None
+        if joined is not None and frame.index[-1] in _footer(joined, cut_short):
+            frame = joined  # a footer is told by the rows above it
+        elif held is not None:
+            yield whole(held)
+        held = frame
+    if held is not None:
+        footer = _footer(held, cut_short)
+        rows = whole(held.iloc[: len(held) - len(footer)])
+        for row, content in footer.items():
+            leave_out(row, content)
+        yield rows
+
+
 def _blank(cells: pa.Array) -> np.ndarray:
     return np.asarray(pc.utf8_is_space(cells).fill_null(True))
 
@@ -132,6 +145,16 @@ def _blank(cells: pa.Array) -> np.ndarray:
 def _unguarded(cells: pa.Array) -> pa.Array:
     is_guarded = pc.any(pc.or_(pc.starts_with(cells, "'"), pc.starts_with(cells, '="'))).as_py()
     return pc.replace_substring_regex(cells, _GUARDED, r"\1\2") if is_guarded else cells
+
+
+def _starts_with_units(frame: pd.DataFrame) -> bool:
+    """Whether the first row has nothing but units, such as "kg" or "$", and one of them above a figure."""
+    if len(frame) < 2:
+        return False
+    first, second = frame.iloc[:2].to_numpy(object, na_value="")
+    filled = [(cell.strip(), below) for cell, below in zip(first, second, strict=True) if cell.strip()]
+    above_figure = any(cell != "-" and _FIGURE.fullmatch(below) for cell, below in filled)
+    return len(first) > 1 and above_figure and all(_UNIT.fullmatch(cell) for cell, _ in filled)
 
 
 def _footer(frame: pd.DataFrame, cut_short: Collection[int]) -> dict[int, str]:

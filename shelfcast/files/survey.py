@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shelfcast.columns import meanings
-from shelfcast.columns.values import NOT_A_DATE, NOT_A_NUMBER, TEXT, CellError, texts
+from shelfcast.columns.values import NOT_A_DATE, NOT_A_NUMBER, PLACEHOLDERS, TEXT, CellError, texts
 from shelfcast.errors import InputError
 from shelfcast.files import spellings
 from shelfcast.files.spellings import COMMA, DAY, FRACTION, MOMENT, POINT, TRUTH, WHOLE, ZONED, Hints, Spelling
@@ -20,7 +20,6 @@ Kind = Literal["number", "date", "text", "any", "numeric", "verbatim"]
 """What a column must be. "any" is whatever fits all its cells, and "numeric" is numbers if they fit, whatever the
 column's name. "verbatim" is text that keeps even its outer spaces."""
 
-PLACEHOLDERS = ("NULL", "NA", "N/A", "#N/A", "NaN", "NaT", "None", "\\N", "-", "0000-00-00", "0000-00-00 00:00:00")
 YEAR_FIRST = "may have a short year first. Write years in full or, if it comes last, add --day-first or --month-first"
 
 # A leading zero, a phone number or more digits than an integer holds would come back from a number changed.
@@ -118,8 +117,10 @@ class Survey:
     def shows(self) -> set[str]:
         """The spelling that this column shows beyond doubt, as evidence for the file's other columns."""
         contenders = self._contenders()
-        if len(contenders) != 1 or (
-            contenders[0].spelling.option == POINT and self.name in self.table.stored_fractions
+        if (
+            len(contenders) != 1
+            or self._may_have_year_first()
+            or (contenders[0].spelling.option == POINT and self.name in self.table.stored_fractions)
         ):
             return set()
         return {contenders[0].spelling.option}
@@ -136,7 +137,7 @@ class Survey:
                 raise obstacle
             log.warning("%s: %s Until then the column is text.", self.table.path, obstacle)
             return Reading()
-        if self._may_have_year_first():
+        if self._may_have_year_first() and shown.isdisjoint(spellings.DATE_OPTIONS.values()):
             raise CellError(self.filled.first, 0, YEAR_FIRST)
         trial = self._choose(told, shown)
         if blanks := self.placeholders.count:

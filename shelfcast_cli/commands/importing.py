@@ -16,6 +16,7 @@ from sqlalchemy import types as sql
 from shelfcast.columns import meanings
 from shelfcast.columns.names import match_columns, shortened
 from shelfcast.database import explained, read_frame, selectable, write_table
+from shelfcast.database.connections import FILE_DATABASES
 from shelfcast.database.sources import table_columns
 from shelfcast.database.table_names import find_table
 from shelfcast.database.writes import IfExists
@@ -50,7 +51,7 @@ def import_file(config: Path, path: Path, table: str, if_exists: IfExists, sheet
     engine = open_database(config, create=True)
     if if_exists == "fail" and _declared_types(engine, table):
         raise InputError(f'Table "{table}" already exists. Add --replace to overwrite it, or --append to add to it.')
-    if not declared and engine.dialect.name != "sqlite":
+    if not declared and engine.dialect.name not in FILE_DATABASES:
         names = _short_names(path, source.columns)
     stamp = _stamp(path, source.columns) if not declared or EXPORTED_ON in declared else {}
     photos, zone = _photo_folders(first, path.parent, config.parent), shop_zone(config) if declared else None

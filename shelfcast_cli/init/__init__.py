@@ -13,7 +13,7 @@ import typer
 from sqlalchemy import URL
 
 from shelfcast.database import connect
-from shelfcast.database.connections import parse_url
+from shelfcast.database.connections import FILE_DATABASES, parse_url
 from shelfcast.errors import InputError
 from shelfcast.settings import read_settings
 from shelfcast_cli.init.models import model_sections
@@ -75,9 +75,9 @@ def _names_only_a_database(config: Path) -> bool:
 
 
 def _from_folder(url: URL, folder: Path) -> URL:
-    """A SQLite path was typed from the working folder, and will be read from that of the settings."""
+    """The path of a database file was typed from the working folder, and will be read from that of the settings."""
     path = Path(url.database or "")
-    if url.get_backend_name() != "sqlite" or path.is_absolute() or not path.is_file():
+    if url.get_backend_name() not in FILE_DATABASES or path.is_absolute() or not path.is_file():
         return url
     return url.set(database=Path(os.path.relpath(path, folder)).as_posix())
 

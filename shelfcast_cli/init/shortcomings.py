@@ -25,7 +25,11 @@ def unused_sales(tables: list[Table], shop: Shop) -> Iterator[str]:
         for table in tables:
             if table is not shop.catalog and may_be_sales(table) and (lacks := _as_sales(table)):
                 yield f'"{table.name}" is not used as order lines, since it lacks {lacks}.'
-    elif shop.catalog and shop.sales.product.parent is not shop.catalog:
+        return
+    for table in tables:
+        if table.holds == "sales" and table is not shop.sales.table:
+            yield f"The order lines in {table.origin} are not used. Add them to the query in [sales] with UNION ALL."
+    if shop.catalog and shop.sales.product.parent is not shop.catalog:
         sold = _example(shop.sales.table, shop.sales.product.column)
         yield (
             f"No code in {sold} matches one in {_example(shop.catalog, shop.catalog.product_key or '')}. Until they "

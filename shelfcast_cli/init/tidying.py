@@ -44,9 +44,13 @@ def _with_periods_joined(tables: list[Table]) -> list[Table]:
             )
     for first, *others in alike.values():
         if others and (time := first.time(first.role("time", meanings.SOLD_AT | meanings.CREATED_AT))):
-            periods = _apart([table for table in (first, *others) if len(table.span(time))], time)
-            joined = periods[0].through(_union(periods)) if len(periods) > 1 else periods[0]
-            tables = [joined if table is first else table for table in tables if table not in others]
+            dated = [table for table in (first, *others) if len(table.span(time)) == 2]
+            if len(dated) > 1:
+                latest, *earlier = _apart(dated, time)
+                joined = latest.through(_union([latest, *earlier])) if earlier else latest
+                tables = [
+                    joined if table is latest else table for table in tables if table is latest or table not in dated
+                ]
     return tables
 
 

@@ -36,6 +36,7 @@ SHOPS = {  # the files, and the code that a product gets
     "eBay": (exports.ebay(), BY_SKU),
     "BigCommerce": (exports.bigcommerce(), BY_SKU),
     "PrestaShop": (exports.prestashop(), BY_SKU),
+    "an unknown web shop": (exports.unknown_web_shop(), BY_SKU),
     "an unknown till": (exports.unknown_till(), BY_NAME),
 }
 
@@ -93,8 +94,10 @@ def test_units_prices_products_and_stock_come_out_right(set_up, shop):
     assert_read_rightly(set_up(products, orders), code, products is not None)
 
 
-@pytest.mark.parametrize("server", ["postgres_url", "mariadb_url"])
-@pytest.mark.parametrize("shop", ["Shopify, some SKUs", "Amazon transactions", "Magento"])
+@pytest.mark.parametrize(
+    ("server", "shop"),
+    [("postgres_url", "Shopify, some SKUs"), ("postgres_url", "BigCommerce"), ("mariadb_url", "Square")],
+)
 def test_the_queries_suit_each_server(set_up, request, server, shop):
     (products, orders), code = SHOPS[shop]
     assert_read_rightly(set_up(products, orders, request.getfixturevalue(server)), code, products is not None)

@@ -155,6 +155,16 @@ def test_a_short_year_that_may_be_in_front_is_refused_however_few_the_rows(load,
     assert stored("sold_on")[0] == ("2005-01-24",)
 
 
+def test_another_column_may_show_that_the_year_comes_last(load, stored):
+    load("sold_on,returned_on\n13/02/2024,14/02/24\n")
+    assert stored() == [("2024-02-13", "2024-02-14")]
+
+
+def test_a_line_that_is_cancelled_by_itself_spares_its_order(load, stored):
+    load("order_id,sku,status\n1,a,cancelled\n1,b,\n2,a,\n2,b,cancelled\n")
+    assert stored("status") == [("cancelled",), (None,), (None,), ("cancelled",)]
+
+
 def test_a_zoned_time_keeps_its_offset_also_when_appended(load, stored):
     assert "dates with their offsets: paid" in load("sku,paid\na,2024-01-05 23:30:00 -0500\n").out
     load('sku,paid\nb,"Jan 6, 2024 11:00:00 PM PST"\nc,7 Jan 2024 1:00 am GMT+11\n', "--append")

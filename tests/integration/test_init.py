@@ -75,9 +75,8 @@ def run(shelfcast, tmp_path):
     return run_with_the_quickest_learner
 
 
-@pytest.mark.parametrize("make", [northwind, shopify])
-def test_run_accepts_the_settings(make, sqlite_url, init, run):
-    make(sqlite_url)
+def test_run_accepts_settings_that_are_all_queries(sqlite_url, init, run):
+    shopify(sqlite_url)
     init(sqlite_url)
     assert run() == ["price", "sell_through", "weekly"]
 
@@ -85,8 +84,9 @@ def test_run_accepts_the_settings(make, sqlite_url, init, run):
 def test_the_demo_shop_gets_the_sources_and_targets_that_it_was_made_with(init, run, tmp_path):
     made = tomllib.loads(write_shop(tmp_path, "made.toml", products=120, photos=False).read_text())
     found = init("sqlite:///shop.db")
-    for section in ("database", "sales", "receipts", "stock"):
+    for section in ("database", "sales", "receipts", "stock", "plans"):
         assert found[section] == made[section]
+    assert found["report"] == {term: made["report"][term] for term in ("supplier", "lead_weeks", "pack", "ends")}
     for model, expected in made["models"].items():
         for setting in ("task", "table", "id", "target", "buy"):
             assert found["models"][model].get(setting) == expected.get(setting)

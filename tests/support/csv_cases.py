@@ -37,6 +37,7 @@ SAVED_AS = {
     "empty last column": CLEAN.replace("\n", ",\n"),
     "rows end with a separator": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
     "totals": CLEAN + "Total,,1312.49,46197,\n",
+    "row of units": CLEAN.replace("\n", "\n,,(EUR),pcs,-\n", 1),
     "closing note": CLEAN + "Only the first 3 matches are listed.\n",
     "notes under totals": CLEAN + "Total,,1312.49,46197,\n\nSource: till,,,,\n3,record(s) downloaded\n",
     "guarded cells": CLEAN.replace("00123", "'00123").replace("00456", '"=""00456"""').replace(",-3", ",'-3"),

@@ -220,6 +220,18 @@ def prestashop():
     return products, orders
 
 
+def unknown_web_shop():
+    """Only an order's first line has its date and status, and only a product's first variant its title."""
+    products = ["Style code,Title,Category,SKU,Price,Stock"]
+    for v in VARIANTS:
+        products += [f"S{v.style},{f'{v.title},{v.kind}' if v.is_first else ','},{v.sku},{v.price},5"]
+    orders = ["Order ID,Order date,Status,SKU,Quantity,Line total"]
+    for at, line in enumerate(LINES):
+        heading = "," if at % 2 else f"{line.at},{line.marked('Sent', 'Cancelled by customer', 'Refunded')}"
+        orders += [f"{line.order},{heading},{line.variant.sku},{line.units},{line.total}"]
+    return products, orders
+
+
 def unknown_till():
     """Its "Price" is the line's total, its refunds have a positive quantity, and it knows products by name."""
     products = ["Product name,Department,Price,On hand", *(f"{v.name},{v.kind},{v.price},5" for v in VARIANTS)]
