@@ -1,6 +1,6 @@
 """Sixty nights of a synthetic chain with weekly forecasts: every bad load must be held, and no ordinary night.
 
-    python benchmarks/nights.py [--seed 0] [--checks-only]
+    python benchmarks/nights.py [--seed 0] [--products 16] [--checks-only]
 
 The ordinary nights bring a new store, Black Friday, a clearance, a store that closes and an 11-day closure. On twenty
 nights a bad load comes first, and is mended before the night is run again. It exits 1 if any night goes wrong.
@@ -15,7 +15,6 @@ from contextlib import redirect_stdout
 from datetime import date
 from io import StringIO
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 
@@ -37,11 +36,11 @@ type Night = Callable[[Settings, date], str | None]
 
 
 def whole_night(settings: Settings, today: date) -> str | None:
-    with mock.patch("shelfcast.sales.trade.date", today=lambda: today), redirect_stdout(StringIO()):
-        run = run_models(settings, settings.models, "run", training_log)[0].run
-    if run.status == "failed":
-        sys.exit(f"The night of {today} failed: {run.message}")
-    return run.message if run.status == "held" else None
+    with redirect_stdout(StringIO()):
+        runs = [each.run for each in run_models(Trade(settings, today), settings.models, "run", training_log)]
+    if runs[-1].status == "failed":
+        sys.exit(f"The night of {today} failed: {runs[-1].message}")
+    return runs[0].message if runs[0].status == "held" else None
 
 
 class ChecksOnly:
@@ -68,12 +67,13 @@ def plant_faults(seed: int) -> dict[int, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--products", type=int, default=16)
     parser.add_argument("--checks-only", action="store_true", help="run the checks of trade, and train nothing")
     options = parser.parse_args()
     os.environ.pop("SHELFCAST_DATABASE", None)
     os.environ.pop("SHELFCAST_RESULTS_DATABASE", None)
 
-    shop, planted = TradingShop.make(options.seed), plant_faults(options.seed)
+    shop, planted = TradingShop.make(options.seed, options.products), plant_faults(options.seed)
     run: Night = ChecksOnly() if options.checks_only else whole_night
     caught = wrongly_held = 0
     with tempfile.TemporaryDirectory() as folder:

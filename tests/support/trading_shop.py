@@ -34,7 +34,7 @@ class TradingShop:
     tables: dict
 
     @classmethod
-    def make(cls, seed=0, products=40):
+    def make(cls, seed, products):
         """Its last night is today."""
         random = np.random.default_rng(seed)
         first_night = pd.Timestamp(date.today()) - days(NIGHTS - 1)

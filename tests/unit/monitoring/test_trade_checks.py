@@ -11,7 +11,7 @@ from shelfcast.data.trade_profile import profile_trade
 from shelfcast.monitoring.trade_checks import check_trade, trade_faults
 from shelfcast.sales.trade import Trade
 
-SHOP = TradingShop.make(products=12)
+SHOP = TradingShop.make(seed=0, products=12)
 NIGHT, SILENT_DAYS = 20, 14
 REASONS = {
     "last week's sales twice": "loaded twice",
