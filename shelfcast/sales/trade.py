@@ -58,10 +58,9 @@ class Trade:
         counts = self._sources.stock
         if self.is_weekly and len(set(monday_of(counts.days))) == len(counts.days):
             # A count from after the last week of sales is tonight's stock, not the close of a week to come.
-            sold = self._sources.sales.days
-            end = min(
-                monday_of(int(sold[-1])) + 6, np.inf if self._is_replay else monday_of(day_number(self.today)) - 1
-            )
+            end = monday_of(int(self._sources.sales.days[-1])) + 6
+            if not self._is_replay:
+                end = min(end, monday_of(day_number(self.today)) - 1)
             counts = _redated(counts, lambda day: monday_of(day) + 6 if day <= end else day, are_counts=True)
         return self._known(counts)
 
@@ -118,10 +117,8 @@ class Trade:
         week, month = (slice(max(end - days, 0), end) for days in (7, 28))
         has_own_gap = (gaps.unknown[:-1, week] > gaps.unknown[-1, week]).any(axis=1)
         has_lines = self.sales.since(gaps.first_day + week.start).total("lines") > 0
-        reports = gaps.locations.isin(self.sales.keys["location"][has_lines].unique()) & gaps.activity[:-1, month].any(
-            axis=1
-        )
-        return list(gaps.locations[has_own_gap & ~reports])
+        reports = gaps.locations.isin(self.sales.keys["location"][has_lines].unique())
+        return list(gaps.locations[has_own_gap & ~(reports & gaps.activity[:-1, month].any(axis=1))])
 
     def _known(self, totals: DailyTotals) -> DailyTotals:
         known = totals.until(day_number(self.today) - self._is_replay)

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 import numpy as np
 
 from shelfcast.sales.daily_totals import Day
+from shelfcast.sales.launches import first_days
 from shelfcast.sales.stock_outs import NONE_LEFT
 
 
 class Deliveries:
     def __init__(self, receipts: Iterable[Day], products: int) -> None:
-        self.days, self.first = tuple(receipts), np.full(products, np.nan)
-        for day in self.days:
-            np.fmin.at(self.first, day.series[day.gross > 0], day.number)
+        self.days = tuple(receipts)
+        self.first = first_days(self.days, products)
 
     def up_to(self, last_day: np.ndarray | float) -> np.ndarray:
         """The units received by each product's `last_day`, NaN where it has no receipt at any time."""
