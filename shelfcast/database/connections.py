@@ -1,5 +1,6 @@
 """From a database URL to an engine, and from a driver's error to one line."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -71,16 +72,14 @@ def connect(url: str, folder: Path, create: bool = False) -> Engine:
             if engine.dialect.name == "sqlite":
                 connection.exec_driver_sql("PRAGMA schema_version")  # any file opens; only a read tells
     except DBAPIError as error:
-        kind, remedy = (
-            (ShelfcastError, "Close the program that holds it")
-            if _is_locked(error.orig)
-            else (InputError, "Check its URL")
-        )
-        raise kind(f'Cannot open the database "{address.database}": {_reason(error)}. {remedy}.') from None
+        failure = f'Cannot open the database "{address.database}": {_reason(error)}.'
+        if _is_locked(error.orig):
+            raise ShelfcastError(f"{failure} Close the program that holds it.") from None
+        raise InputError(f"{failure} Check its URL.") from None
     except RuntimeError as error:
-        if "cryptography" not in str(error):
+        if not (needed := re.match(r"'(\w+)' package is required", str(error))):  # PyMySQL, for some logins
             raise
-        raise InputError(f'The login to MySQL needs a package. Run: pip install "{PACKAGES["pymysql"]}"') from None
+        raise InputError(f'This login needs a package that is not installed. Run: pip install "{needed[1]}"') from None
     except TypeError, ValueError:
         raise InputError('The database URL has an option that its driver refuses. Check what follows "?".') from None
     return engine
@@ -101,7 +100,7 @@ def parse_url(url: str) -> URL:
 
 @contextmanager
 def reading(engine: Engine) -> Iterator[Connection]:
-    """A connection on which the database itself refuses every write."""
+    """A connection that never commits, and on which most databases refuse every write."""
     with engine.connect() as connection:
         if statement := READ_ONLY.get(engine.dialect.name):
             connection.exec_driver_sql(statement)

@@ -9,6 +9,7 @@ from pathlib import Path
 from threading import Timer
 
 import pandas as pd
+import pymysql
 import pytest
 from retail_schemas import execute, load
 from servers import PostgreSQL
@@ -266,3 +267,11 @@ def test_a_table_is_as_wide_as_the_server_takes_and_no_wider(server, request):
     for columns, cell in ((1700, "x"), (500, "twenty letters or so")):
         with pytest.raises(InputError, match="Remove some"):
             write(columns, cell)
+
+
+def test_a_login_that_needs_another_package_names_it(mariadb_url, monkeypatch):
+    monkeypatch.setattr("pymysql._auth._have_cryptography", False)
+    # MySQL 8's default login comes to this step, and MariaDB's does not.
+    monkeypatch.setattr("pymysql.connect", lambda **_: pymysql._auth.sha2_rsa_encrypt(b"", b"", b""))
+    with pytest.raises(InputError, match='pip install "cryptography"'):
+        engine_of(mariadb_url)

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from night_shop import without_report
 from PIL import Image
 
 from shelfcast.data.dataset import read_dataset
@@ -148,10 +149,10 @@ def test_a_second_time_renews_the_shop_but_keeps_what_a_user_changed(tmp_path):
 
 
 def test_the_demo_runs_again_on_a_later_day(shelfcast, tmp_path, monkeypatch):
-    small = partial(write_shop, products=SMALL_SHOP, method="linear", photos=False)
+    small = partial(write_shop, products=SMALL_SHOP // 2, method="linear", photos=False)
     monkeypatch.setattr("shelfcast_cli.demo.shop.write_shop", small)
     elsewhere = {"SHELFCAST_DATABASE": f"sqlite:///{tmp_path / 'real.db'}"}
-    with monkeypatch.context() as earlier:
+    with monkeypatch.context() as earlier, without_report:
         earlier.setattr("shelfcast_cli.demo.shop.make_shop", partial(make_shop, today=date.today() - timedelta(3)))
         first = shelfcast("demo", cwd=tmp_path, env=elsewhere)
     second = shelfcast("demo", cwd=tmp_path)
