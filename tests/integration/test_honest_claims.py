@@ -4,7 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import special
+from small_shop import set_up
 from trained import train
+
+import shelfcast as library
 
 KINDS = {"mug": 0.0, "plate": 0.5, "vase": 1.0}
 
@@ -53,3 +56,16 @@ def test_where_nothing_is_learnt_the_file_is_the_simple_rule(shelfcast, tmp_path
     assert rule["prediction"] == pytest.approx(np.expm1(np.log1p(past["target"]).mean()))
     assert rule["expected"] == pytest.approx(past["target"].mean(), rel=0.02)
     assert rule["recommended_buy"] == pytest.approx(past["target"].quantile(0.8), abs=1)
+
+
+def test_one_giant_order_does_not_bend_the_re_forecast(shelfcast, tmp_path):
+    catalog = products(200, 0).assign(sku=range(200))
+    weeks = (catalog.assign(sold_at=catalog["day"] + pd.Timedelta(weeks=week)) for week in range(8))
+    sales = pd.concat(weeks, ignore_index=True).rename(columns={"target": "quantity"}).assign(unit_price=5.0)
+    sales.loc[150, "quantity"] = 80_995
+    tables = {"catalog": catalog.drop(columns="target"), "sales": sales.drop(columns=["kind", "day"])}
+    set_up(tmp_path, "sqlite:///shop.db", tables, time="day", known_weeks=1, method="linear")
+    assert shelfcast("train", cwd=tmp_path).status == 0
+    new = pd.DataFrame({"kind": list(KINDS), "units_week_1": [10, 30, 100]})
+    answers = library.load(tmp_path / "onnx_models" / "m").score(new)
+    assert answers["expected"].tolist() == pytest.approx([60, 180, 600], rel=0.12)

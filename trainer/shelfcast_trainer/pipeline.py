@@ -202,6 +202,6 @@ def _export(
 
 def _check(content: bytes, encoded: Encoded, head: Head, own: Sample) -> None:
     """The file must answer as the learners themselves do."""
-    places = spread_rows(len(own.rows), CHECKED_ROWS)
-    given = take_rows({spec.name: encoded.prepared[spec.name] for spec in encoded.inputs}, own.rows[places])
-    check_export(content, given, head_answers(head, take_rows(own.signals, places)))
+    checked = own.take(spread_rows(len(own.rows), CHECKED_ROWS))
+    given = take_rows({spec.name: encoded.prepared[spec.name] for spec in encoded.inputs}, checked.rows)
+    check_export(content, given, head_answers(head, checked.signals))

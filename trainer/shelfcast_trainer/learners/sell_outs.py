@@ -13,7 +13,7 @@ FEWEST_WITH_A_BUY = 40
 FEWEST_AT_RISK = 20
 """With fewer rows left in the tail, errors are extended as a normal curve."""
 STRATA, FEWEST_IN_STRATUM = 3, 150
-"""A slow seller can surprise tenfold and a best seller cannot, so a sell-out borrows the errors of products like it."""
+"""A sell-out borrows the errors of products with a like forecast, since those of slow sellers reach much further."""
 
 
 def fit_tobit_params(target: Target, forecast: np.ndarray) -> TobitParams:

@@ -9,7 +9,6 @@ import pandas as pd
 
 from shelfcast.data.dataset import Dataset
 from shelfcast.monitoring import metrics
-from shelfcast.scoring.runtime import take_rows
 from shelfcast.tasks import RANGE
 from shelfcast_exporter.compose import head_answers
 from shelfcast_exporter.heads.distribution import Distribution
@@ -116,7 +115,7 @@ class AmountFitter(HeadFitter[Distribution]):
 
     def _baseline_answers(self, own: Sample) -> dict[str, float]:
         flat = replace(own, signals={"location": own.constant.astype(np.float32), **self.encoded.signals(own.rows)})
-        answers = head_answers(self.fit_baseline(flat), take_rows(at_age(flat, 0).signals, np.arange(1)))
+        answers = head_answers(self.fit_baseline(flat), at_age(flat.take(np.arange(1)), 0).signals)
         return answers.filter([*RANGE, "recommended_buy"]).iloc[0].to_dict()
 
 
@@ -131,4 +130,4 @@ def measure(forecasts: pd.DataFrame, night: PastNight) -> Measures:
 def at_age(sample: Sample, age: int) -> Sample:
     """As it stood with that many weeks known."""
     weeks = [name for name in sample.signals if name.startswith("week ")]
-    return replace(sample, signals={**sample.signals, **dict.fromkeys(weeks[age:], np.full(len(sample.rows), np.nan))})
+    return sample.with_signals(dict.fromkeys(weeks[age:], np.full(len(sample.rows), np.nan)))

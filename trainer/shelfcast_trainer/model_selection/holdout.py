@@ -1,13 +1,13 @@
 """What a task does with held-out forecasts: it fits its head to them, and scores that head's answers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
-from shelfcast.scoring.runtime import Prepared
+from shelfcast.scoring.runtime import Prepared, take_rows
 from shelfcast.store.validation import Scores
 from shelfcast_exporter.compose import Head
 from shelfcast_trainer.learners.learner import Fitted
@@ -24,6 +24,13 @@ class Sample:
     signals: Prepared
     constant: np.ndarray
     """For each row, the average of the rows that its forecast was learnt from."""
+
+    def take(self, places: np.ndarray) -> Sample:
+        signals = take_rows(self.signals, places)
+        return Sample(self.rows[places], self.target.take(places), signals, self.constant[places])
+
+    def with_signals(self, signals: Prepared) -> Sample:
+        return replace(self, signals={**self.signals, **signals})
 
 
 @dataclass(frozen=True)

@@ -48,9 +48,7 @@ def limit_own_total(head: Distribution, held: Sample, own: Sample, terms: Terms,
     if expected(head, terms).mean() > most and location.std() > OVERFITTED_SPREAD * held_steps.std():
         # The excess lies in remembered best sellers. Few new products get such forecasts, so a cap costs them little.
         caps = (own.constant[0] + np.quantile(held_steps, CAP_QUANTILES)).tolist()
-        capped = Terms.read(
-            [replace(own, signals={**own.signals, "location": location.clip(max=cap)}) for cap in caps], head.middle
-        )
+        capped = Terms.read([own.with_signals({"location": location.clip(max=cap)}) for cap in caps], head.middle)
         too_high = sum(expected(head, each).mean() > most for each in capped[:-1])
         head, terms = replace(head, highest=min(caps[too_high], head.highest)), capped[too_high]
     for _ in range(4):  # one step would do, but for the limits on the least and the greatest answer

@@ -23,7 +23,7 @@ from shelfcast_trainer.model_selection.holdout import Sample
 from shelfcast_trainer.model_selection.replay import Measures, TabularReplay
 from shelfcast_trainer.pipeline import Progress, TabularTask, Trained, make_target, require_labels
 
-FEWEST_IN_STOCK = 10
+FEWEST_IN_STOCK = FEWEST_WITH_WEEKS = 10
 
 
 def _target(dataset: Dataset) -> Target:
@@ -75,7 +75,13 @@ class _DemandFitter(AmountFitter):
         if "difficulty" in held.signals:
             signals["difficulty"] = np.pad(held.signals["difficulty"], ((0, len(earlier)), (0, 0)))
         sample = Sample(rows, self.trials.target.take(rows), signals, np.broadcast_to(own.constant[0], steps.shape))
-        return [amounts.at_age(sample, age) for age in range(1, weeks + 1)]
+        # A tamed label no longer fits its own weeks, and a gap in the history hides some weeks.
+        is_usable, by_age = ~np.isin(rows, sample.target.tamed), []
+        for age in range(1, weeks + 1):
+            is_known = is_usable & ~np.isnan(signals[f"week {age}"])
+            is_usable = is_known if is_known.sum() >= FEWEST_WITH_WEEKS else is_usable
+            by_age.append(amounts.at_age(sample.take(np.flatnonzero(is_usable)), age))
+        return by_age
 
     @cached_property
     def _quartiles(self) -> Quartiles:
