@@ -119,7 +119,9 @@ def _fit_location(
     """The weights, and each row's possible demands given the forecast that they make."""
     weights = np.r_[middle, 1, np.zeros(terms.shape[1] - 2)]
     start, free = terms @ weights, terms[:, :free_terms]
-    change, system = np.zeros(free.shape[1]), free.T @ free + np.eye(free.shape[1])
+    # A penalty on the intercept would hold back every slope, since the terms do not centre on 0.
+    change, penalties = np.zeros(free.shape[1]), np.arange(free.shape[1]) > 0
+    system = free.T @ free + np.diag(penalties)
     for _ in range(8 if held.is_censored else 1):
         demand = possible_demand(held, (start + free @ change)[:, None])
         change = np.linalg.solve(system, free.T @ (demand.mean(axis=1) - start))
