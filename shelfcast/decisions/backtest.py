@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from shelfcast.data.dataset import Dataset
+from shelfcast.decisions.demand import YEAR
 from shelfcast.decisions.orders import critical_fractile
-from shelfcast.decisions.replay import FEWEST_WEEKS_KNOWN, YEAR, Outcome, Replay
+from shelfcast.decisions.replay import FEWEST_WEEKS_KNOWN, Outcome, Replay
 from shelfcast.decisions.shop import catalog_of, read_terms
 from shelfcast.decisions.terms import check_horizon, terms_for
 from shelfcast.sales.forecast import Forecaster

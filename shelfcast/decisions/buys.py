@@ -5,30 +5,32 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from shelfcast.decisions.demand import SCENARIOS, TINY
+from shelfcast.decisions.demand import QUARTER, SCENARIOS, TINY, YEAR
 from shelfcast.decisions.orders import apportion, in_lots, shares
 from shelfcast.decisions.rationing import SCENARIO_COLUMNS
 from shelfcast.decisions.status import Status
 from shelfcast.sales.series import WeeklySeries
 
-YEAR, QUARTER = 52, 13
 ROUNDS = 20
 
 
 def size_buys(launches: pd.DataFrame, past: pd.DataFrame, units: np.ndarray) -> pd.DataFrame:
     """Adds each size's `target`, and the `units` to buy beyond what it has in stock or on order (`held`).
 
-    `launches` has a row for each size, with its terms, its `style` and `size`, and the style's forecast. `past` has
-    the `style`, `size`, `category` and `location` of each row of `units`.
+    `launches` has a row for each size, with its terms, its `style` and `size`, the style's forecast, and any
+    override. `past` has the `style`, `size`, `category` and `location` of each row of `units`.
     """
     style = pd.factorize(launches["style"])[0]
     part = shares(style, _weights(launches, style, past, units, "size", ["style", "location"]))
     target = apportion(launches.groupby(style)["recommended_buy"].first().round().to_numpy(), style, part)
+    planned = launches["weekly_units"] * launches["weeks"] / np.maximum(part * launches["expected"], TINY)
+    factor = planned.fillna(launches["factor"]).fillna(1).to_numpy()
+    target = (target * factor).round()
     needed = (target - launches["held"]).round().clip(lower=0).to_numpy()
     # The range is that of 8 launches in 10, so its ends are the outer scenarios.
     corners = np.array([np.interp(SCENARIOS, SCENARIOS[::2], corner) for corner in np.eye(3)])
-    demand = launches[["low", "prediction", "high"]].to_numpy() @ corners * part[:, None]
-    buys = launches.assign(part=part, target=target, needed=needed, units=in_lots(needed, launches))
+    demand = launches[["low", "prediction", "high"]].to_numpy() @ corners * (part * factor)[:, None]
+    buys = launches.assign(part=part, factor=factor, target=target, needed=needed, units=in_lots(needed, launches))
     buys[SCENARIO_COLUMNS] = np.maximum(demand - launches[["held"]].to_numpy(), 0)
     return buys.assign(action="buy", status=np.where(needed > 0, Status.ORDER, Status.ENOUGH))
 
@@ -37,9 +39,8 @@ def location_weights(
     buys: pd.DataFrame, past: pd.DataFrame, units: np.ndarray, closed: Collection[str]
 ) -> pd.DataFrame:
     """`id`, `location` and `share`, for each product and each location that has sold anything lately."""
-    selling = past.loc[
-        (units[:, -QUARTER:] > 0).any(axis=1) & ~past["location"].isin(closed), ["location"]
-    ].drop_duplicates()
+    is_open = (units[:, -QUARTER:] > 0).any(axis=1) & ~past["location"].isin(closed)
+    selling = past.loc[is_open, ["location"]].drop_duplicates()
     places = buys[["id", "category"]].merge(selling if len(selling) else pd.DataFrame({"location": [""]}), how="cross")
     product = pd.factorize(places["id"])[0]
     weights = _weights(places, product, past, units, "location", ["style", "size"])
@@ -57,9 +58,10 @@ def over_locations(buys: pd.DataFrame, places: pd.DataFrame) -> pd.DataFrame:
     gets_none = (rows["units"] + rows["cut"] == 0) & rows["status"].isin([Status.ORDER, Status.CUT])
     status = rows["status"].mask((rows["status"] == Status.CUT) & (rows["cut"] == 0), Status.ORDER)
     return rows.assign(
-        status=status.mask(gets_none, Status.ENOUGH),
+        status=status.mask(gets_none, Status.ENOUGH).mask(rows["is_stopped"], Status.NO_ORDERS),
+        units=rows["units"].mask(rows["is_stopped"], 0),
         to_cover=(share * rows["target"]).round(),
-        weekly_demand=share * rows["part"] * rows["expected"] / rows["weeks"],
+        weekly_demand=share * rows["part"] * rows["factor"] * rows["expected"] / rows["weeks"],
     )
 
 

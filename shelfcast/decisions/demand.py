@@ -12,6 +12,7 @@ Z_SCORES = special.ndtri(TOTAL_LEVELS)
 SCENARIOS = special.ndtri([0.1, 0.3, 0.5, 0.7, 0.9])
 """The normal scores of five equally likely outcomes, for where a mean over the distribution is needed."""
 TINY = 1e-9
+YEAR, QUARTER = 52, 13
 
 type Figures = np.ndarray | float
 """One for each series, or one for all."""

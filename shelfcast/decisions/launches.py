@@ -9,7 +9,7 @@ from shelfcast.columns import meanings, values
 from shelfcast.data.catalog import as_dates, as_text
 from shelfcast.data.dataset import Dataset
 from shelfcast.decisions import buys
-from shelfcast.decisions.overrides import orders_stopped
+from shelfcast.decisions.overrides import orders_stopped, overrides_on
 from shelfcast.decisions.shelves import open_orders
 from shelfcast.decisions.shop import Shop
 from shelfcast.decisions.status import Status, first_that_applies
@@ -36,21 +36,24 @@ def launch_buys(
     launches = traits[["style", "size"]].join(_styles(dataset).join(predictions[FORECAST]), on="style", how="inner")
     launches = launches.dropna(subset="recommended_buy").reset_index(names="id")
     launches = launches.join(terms_for(launches["id"], shop.terms, shop.now))
+    launches["due"] = np.datetime64(shop.now, "s") + pd.to_timedelta(np.ceil(7 * launches["lead_weeks"]), "D")
+    launches["weeks"] = dataset.settings.weeks if dataset.settings.labels_from_sales else np.nan
+    launches = launches.join(
+        overrides_on(shop.overrides, launches["id"], launches["launched_on"].fillna(launches["due"]))
+    )
 
     held = _held(shop, launches["id"])
     in_all = held.groupby("id")["held"].sum().reindex(launches["id"], fill_value=0).to_numpy()
     past, units = history.keys.join(traits, on="id"), buys.in_stock_units(history)
     orders = buys.size_buys(launches.assign(held=in_all), past, units)
 
-    arrival = np.datetime64(shop.now, "s") + pd.to_timedelta(np.ceil(7 * orders["lead_weeks"]), "D")
     stopped = _stopped(shop, orders, dataset)
     orders = orders.assign(status=stopped.fillna(orders["status"]), units=orders["units"].where(stopped.isna(), 0))
 
     shares = buys.location_weights(orders, past, units, shop.closed_locations)
     places = shares.merge(held, how="outer", on=KEYS).fillna({"share": 0, "held": 0})
     places = places.fillna({"on_order": 0}) if shop.stock.has_open_orders else places
-    weeks = dataset.settings.weeks if dataset.settings.labels_from_sales else np.nan
-    return LaunchBuys(orders.assign(due=arrival, weeks=weeks), places)
+    return LaunchBuys(orders, places.assign(is_stopped=orders_stopped(shop.overrides, places, shop.now)))
 
 
 def _traits(catalog: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
@@ -88,10 +91,10 @@ def _held(shop: Shop, ids: pd.Series) -> pd.DataFrame:
 def _stopped(shop: Shop, orders: pd.DataFrame, dataset: Dataset) -> pd.Series:
     # A code that has never sold is as likely a dead line as a new one, unless something says that it is coming.
     is_coming = orders["launched_on"].notna() | (orders["planned"] > 0) | (orders["held"] > 0)
+    is_coming |= orders["weekly_units"].notna() | (not dataset.settings.labels_from_sales)
     rules = {
         Status.NO_ORDERS: orders_stopped(shop.overrides, orders.assign(location=""), shop.now),
         Status.ENDED: orders["sells_until"] <= orders["lead_weeks"],
-        Status.NO_LAUNCH_DATE: ~is_coming.groupby(orders["style"]).transform("any")
-        & dataset.settings.labels_from_sales,
+        Status.NO_LAUNCH_DATE: ~is_coming.groupby(orders["style"]).transform("any"),
     }
     return first_that_applies(rules)

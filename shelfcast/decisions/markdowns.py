@@ -6,14 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from shelfcast.decisions.demand import SCENARIOS, TINY, expected_sales
+from shelfcast.decisions.demand import QUARTER, SCENARIOS, TINY, YEAR, expected_sales
 from shelfcast.decisions.rationing import SCENARIO_COLUMNS
 from shelfcast.decisions.shelves import Shelves
 from shelfcast.decisions.terms import weeks_since
 from shelfcast.sales.forecast import Forecaster
 from shelfcast.sales.series import WeeklySeries
 
-YEAR, QUARTER = 52, 13
 FEWEST_WEEKS = 2
 
 type Response = Callable[[pd.Series], np.ndarray]

@@ -1,5 +1,6 @@
 """The end of the night: decide from the models that can be trusted, and write the tables of decisions."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -33,6 +34,7 @@ from shelfcast.results.ownership import require_own_rows
 from shelfcast.results.reads import read_holdout, read_predictions, read_rows
 from shelfcast.results.tables import BACKTESTS, DECISIONS, STOCK
 from shelfcast.results.write_back import replace_rows
+from shelfcast.sales.daily_totals import no_keys
 from shelfcast.sales.forecast import recent_average
 from shelfcast.sales.series import WeeklySeries
 from shelfcast.sales.trade import Trade
@@ -44,6 +46,8 @@ from shelfcast.store.card import Card
 from shelfcast.tasks import WEEKLY
 
 ROUNDED = dict.fromkeys(["value", "cut_value", "weekly_demand", "on_order"], 6)
+
+log = logging.getLogger(__name__)
 
 
 class DoubtfulTrade(ShelfcastError):
@@ -165,5 +169,10 @@ class _Night:
         """The series of a model's catalog, which models of one table share."""
         dataset = self.datasets[name]
         if (table := source_of(dataset.settings)) not in self._series:
-            self._series[table] = weekly_series(self.trade, 0, self.catalogs[name].index)
+            try:
+                self._series[table] = weekly_series(self.trade, 0, self.catalogs[name].index)
+            except InputError as error:  # monthly sales, say, which a launch or price model can live with
+                log.warning("There are no reorders or markdowns. %s", error)
+                nothing = np.empty((0, 0), np.float32)
+                self._series[table] = WeeklySeries(no_keys(), self.shop.now, nothing, nothing.astype(bool))
         return dataset.series or self._series[table]

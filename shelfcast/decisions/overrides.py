@@ -87,6 +87,14 @@ def orders_stopped(overrides: pd.DataFrame, keys: pd.DataFrame, now: date) -> np
     return np.isin(np.arange(len(keys)), rows.loc[(rows["start"] <= 0) & (rows["end"] > 0), "series"])
 
 
+def overrides_on(overrides: pd.DataFrame, ids: pd.Series, days: pd.Series) -> pd.DataFrame:
+    """Each product's `weekly_units` and `factor` for all locations, on its own day."""
+    for_all = overrides[overrides["location"] == ""]
+    rows = pd.DataFrame({"id": ids, "day": days}).reset_index().merge(for_all, on="id")
+    in_force = rows[~(rows["day"] < rows["from_date"]) & ~(rows["day"] > rows["to_date"])]
+    return in_force.groupby("index")[["weekly_units", "factor"]].first().reindex(ids.index)
+
+
 def warn_of_unmatched(overrides: pd.DataFrame, keys: pd.DataFrame, now: date) -> None:
     """Old rows may well name products that have gone."""
     current = overrides[~(weeks_since(now, overrides["to_date"]) < 0)]

@@ -105,7 +105,9 @@ def _launch(row: Any) -> str:
     period = "" if pd.isna(row.weeks) else f" in its first {row.weeks:.0f} week{'s' * (row.weeks != 1)}"
     text = f"{_count(row.expected)} should sell{period} ({_count(row.low)} to {_count(row.high)})"
     text += f", so the buy is {_count(row.recommended_buy)}"
-    if row.part < 1:
+    if row.factor != 1:
+        text += f", but the planner's figure makes it {_count(row.target)}" + " for this size" * (row.part < 1)
+    elif row.part < 1:
         text += f", of which this size takes {_count(row.target)}"
     return text + f". Similar products sell {row.share:.0%} here" * (0 < row.share < 1) + "."
 

@@ -10,12 +10,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from shelfcast.decisions.demand import TINY, Demand
+from shelfcast.decisions.demand import TINY, YEAR, Demand
 from shelfcast.decisions.orders import Safety, Supply, critical_fractile, in_lots, order_quantity
 from shelfcast.sales.forecast import RECENT_WEEKS, Forecaster
 from shelfcast.sales.series import WeeklySeries
 
-YEAR = 52
 PLANNER_WEEKS = 4
 WARM_UP_WEEKS = 8
 TRIAL_WEEKS = 26
