@@ -1,76 +1,60 @@
-"""What a buyer knows a product by: its name, category, price, cost and photo."""
+"""What a buyer knows a product by: its name, category, supplier, price, cost and photo."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import pandas as pd
 
-from shelfcast.columns import values
+from shelfcast.columns import meanings
 from shelfcast.data.catalog import as_text
-from shelfcast.data.dataset import Dataset
+from shelfcast.decisions.terms import product_terms
 from shelfcast.errors import InputError, suggestion
 from shelfcast.photos.decoding import looks_like_photos
 from shelfcast.settings import ReportSettings
-from shelfcast_reports.parts import Column, Photo
+from shelfcast_reports.parts import FILTERS, Photo
 
-USUAL_NAMES = {
-    "name": ("(product|prod|item|article)?(name|title)", "(product|item)?description"),
-    "category": (
-        "(product)?category(name)?",
-        "(product)?type(name)?",
-        "department(name)?",
-        ".*(category|group)(name)?",
-    ),
-    "price": ("(list|retail|full)price|msrp|rrp", "(unit|selling|sale)?price"),
-    "cost": ("(unit|landed|standard)?cost(price|peritem)?",),
-}
-NO_CATEGORY = "No category"
-
-CATEGORY = Column("category", "Category", caption="· {}")
-PRODUCT = Column("name", "Product", under=(Column("code", "Code"), CATEGORY), photo="photo")
+TRAITS = {"name": "str", "category": "str", "supplier": "str", "price": float, "cost": float, "photo": object}
+UNKNOWN = {"category": "No category", "supplier": "No supplier"}
 
 
-def describe_products(dataset: Dataset, settings: ReportSettings) -> pd.DataFrame:
-    """A row for each of the dataset's products, indexed by id. What the table does not have is missing."""
-    products = dataset.products
-    catalog = pd.DataFrame({"code": as_text(products[dataset.id])})
-    for role, patterns in USUAL_NAMES.items():
-        chosen = getattr(settings, role)
-        column = chosen if chosen in products else guess_column(products.columns, patterns)
-        cells = products[column] if column else pd.Series(float("nan"), products.index)
-        catalog[role] = (
-            _amounts(cells, strict=column == chosen) if role in ("price", "cost") else text_or_missing(cells)
-        )
-    catalog["name"] = catalog["name"].fillna(catalog["code"])
-    if catalog["category"].notna().any():
-        catalog["category"] = catalog["category"].fillna(NO_CATEGORY)
-    pictured = next((column for column in products if looks_like_photos(products[column])), None)
-    catalog["photo"] = [Photo(cell, dataset.folder) for cell in products[pictured]] if pictured else None
-    return catalog.set_axis(pd.Index(catalog["code"], name=None))
+def describe_products(catalogs: Sequence[pd.DataFrame], settings: ReportSettings, folder: Path) -> pd.DataFrame:
+    """A row for each product of the catalogs, which are indexed by id. The first that has a value gives it."""
+    if not catalogs:
+        return pd.DataFrame(columns=list(TRAITS), index=pd.Index([], dtype="str")).astype(TRAITS)
+    columns = [column for catalog in catalogs for column in catalog]
+    if settings.name and settings.name not in columns:
+        wrong = f'report.name: no model\'s table has a column "{settings.name}".'
+        raise InputError(f"{wrong} {suggestion(settings.name, columns)}")
+    products = product_terms(catalogs, settings).reindex(columns=list(TRAITS)).astype(TRAITS)
+    for catalog in catalogs:
+        if (named := settings.name or meanings.NAME.find(catalog.columns)) in catalog:
+            products["name"] = products["name"].fillna(text_or_missing(catalog[named]))
+        if pictured := next((column for column in catalog if looks_like_photos(catalog[column])), None):
+            photos = catalog[pictured].dropna().map(lambda cell: Photo(cell, folder))
+            products["photo"] = products["photo"].fillna(photos)
+    return products
 
 
-def check_named_columns(tables: Iterable[pd.DataFrame], settings: ReportSettings) -> None:
-    known = [column for table in tables for column in table]
-    for role in USUAL_NAMES:
-        if (chosen := getattr(settings, role)) and known and chosen not in known:
-            raise InputError(f'report.{role}: no model\'s table has a column "{chosen}". {suggestion(chosen, known)}')
+def including(products: pd.DataFrame, ids: Iterable[pd.Series]) -> pd.DataFrame:
+    """With a row for each of these ids too. A product that is in no catalog goes by its code."""
+    unknown = [some[~some.isin(products.index)] for some in ids]
+    products = products.reindex(products.index.append([pd.Index(some, dtype="str") for some in unknown]).unique())
+    blanks = {trait: word for trait, word in UNKNOWN.items() if products[trait].notna().any()}
+    return products.fillna({"name": products.index.to_series(), **blanks})
 
 
-def guess_column(columns: Iterable[str], patterns: Iterable[str]) -> str | None:
-    """The column whose name fits the earliest pattern, case and punctuation aside."""
-    plain = {column: re.sub(r"[\W_]", "", column.casefold()) for column in columns}
-    return next((column for pattern in patterns for column in plain if re.fullmatch(pattern, plain[column])), None)
+def filter_groups(rows: pd.DataFrame, products: pd.DataFrame) -> pd.DataFrame:
+    """The category, supplier and any location of each row: all that a filter can tell rows apart by."""
+    return rows.filter(["id", "location"]).join(products[list(UNKNOWN)], on="id").filter(FILTERS)
+
+
+def summed_for_filter(rows: pd.DataFrame, products: pd.DataFrame, *keys: str) -> pd.DataFrame:
+    """Far fewer rows, with the same sums under any filter."""
+    groups = filter_groups(rows, products).assign(**{key: rows[key] for key in keys})
+    figures = rows.drop(columns=groups.columns, errors="ignore").select_dtypes(["number", "bool"])
+    return figures.groupby([groups[key] for key in groups], dropna=False).sum(min_count=1).reset_index()
 
 
 def text_or_missing(cells: pd.Series) -> pd.Series:
     text = as_text(cells)
     return text.where(text != "")
-
-
-def _amounts(cells: pd.Series, strict: bool) -> pd.Series:
-    try:
-        return pd.Series(values.numbers(cells), cells.index).where(lambda amounts: amounts > 0)
-    except InputError:
-        if strict:
-            raise
-        return pd.Series(float("nan"), cells.index)  # the guess was wrong: this "price" holds bands, say

@@ -1,40 +1,61 @@
 """All that the report knows of each model, read from the store and the database. Trouble becomes a notice."""
 
 import logging
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
+from sqlalchemy import Engine
 
+from shelfcast.data.catalog import as_text
 from shelfcast.data.dataset import Dataset, read_dataset
 from shelfcast.errors import ShelfcastError
 from shelfcast.results import reads
-from shelfcast.scoring import reasons
+from shelfcast.results.ownership import require_own_rows
+from shelfcast.results.tables import HOLDOUT, WEEKLY_HOLDOUT
+from shelfcast.sales.trade import Trade
 from shelfcast.scoring.model import Model
 from shelfcast.scoring.runtime import take_rows
 from shelfcast.settings import ModelSettings, Settings
 from shelfcast.store import versions as store
 from shelfcast.store.card import Card
-from shelfcast_reports.catalog import describe_products
-from shelfcast_reports.parts import Notice
+from shelfcast.tasks import Task
+from shelfcast_reports.parts import Kind, Notice
 
-EXPLAINED_ROWS = 2_000
 BUILT_IN = ("weeks", "known_weeks", "service_level")
-SUBJECTS = {"sell_through": "Demand", "price": "Price", "rating": "Rating"}
+KINDS: dict[str, Kind] = {"money": "money", "units": "count", "stars": "decimal"}
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class Subject:
+    """How the report speaks of a task's models, and what it asks of a good one."""
+
+    title: str
+    answer: str
+    """What it forecasts."""
+    row: str = "product"
+    rule: str = "the plain average"
+    """The baseline."""
+    gains: tuple[float, float] = (0.1, 0.3)
+    """The shares of the baseline's error that a rough and a good guide remove."""
+    misses: tuple[float, float] = (math.inf, math.inf)
+    """Beating the baseline is not enough: a rough and a good guide's typical misses are also under these."""
+
+
+@dataclass(frozen=True)
 class Evidence:
     title: str
+    subject: Subject
     settings: ModelSettings
     folder: Path
+    results: Engine
     card: Card
     model: Model
     held: bool
@@ -45,34 +66,26 @@ class Evidence:
     """The last good night's answers, by id."""
     holdout: pd.DataFrame
     """By id."""
-    launches: pd.DataFrame
-    drift: pd.DataFrame
     dataset: Dataset | None = None
-    """None if the table cannot be read."""
+    """None if the table cannot be read, and for a weekly model, whose sections need none."""
     products: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The dataset's products, by id."""
-    catalog: pd.DataFrame = field(default_factory=pd.DataFrame)
 
-    def answers(self, ids: pd.Index, at_launch: bool = False) -> pd.DataFrame:
-        """The live model's answers, or while it is held the stored ones of those products that have any."""
-        outputs = list(self.model.manifest.outputs)
-        if self.held or ids.empty:
-            # A product that was learnt from looks new or unpriced only through the bad data.
-            return self.stored.loc[ids.intersection(self.stored.index).difference(self.holdout.index), outputs]
-        weeks = reasons.driver_inputs(self.model.manifest).get(reasons.SALES_SO_FAR, []) if at_launch else []
-        return pd.DataFrame(self.model.answer(reasons.blanked(self.inputs(ids), weeks)), ids, outputs)
+    @property
+    def task(self) -> Task:
+        return self.settings.definition
 
-    def reasons(self, ids: pd.Index) -> pd.Series:
-        """The drivers of the first products, one to a line."""
-        if self.held or ids.empty:
-            return pd.Series(dtype="str")
-        ids = ids[:EXPLAINED_ROWS]
-        keys = {source.label: " ".join(source.key) for source in self.card.inputs if source.key}
-        drivers = reasons.strongest(reasons.effects(self.model, self.inputs(ids)).rename(columns=keys), self.card.task)
-        lines = ["\n".join(line for line in row if isinstance(line, str)) or None for row in drivers.to_numpy()]
-        return pd.Series(lines, ids, dtype="str").str.replace("_", " ")
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.task.unit]
 
-    def inputs(self, ids: pd.Index | np.ndarray) -> dict[str, Any]:
+    def answers(self, ids: pd.Index) -> pd.DataFrame:
+        """The stored answers of those of these products that have any."""
+        # A product that was learnt from looks new or unpriced only through the bad data.
+        ids = ids.difference(self.holdout.index) if self.held else ids
+        return self.stored.loc[ids.intersection(self.stored.index), list(self.model.manifest.outputs)]
+
+    def inputs(self, ids: Iterable[str]) -> dict[str, Any]:
         return take_rows(self._prepared, self.products.index.get_indexer(ids))
 
     @cached_property
@@ -81,14 +94,28 @@ class Evidence:
         return self.model.prepare(self.products, self.folder)
 
 
-def read_evidence(settings: Settings, notices: list[Notice]) -> list[Evidence]:
-    found = []
-    for name in sorted(settings.models, key=lambda name: list(SUBJECTS).index(settings.model(name).task)):
-        title = _title(settings, name)
+def read_evidence(
+    trade: Trade, results: Engine, subjects: Mapping[str, Subject], notices: list[Notice]
+) -> list[Evidence]:
+    """Of the models that have a live version."""
+    settings, found = trade.settings, list[Evidence]()
+    tasks = [model.task for model in settings.models.values()]
+    for name, model in sorted(settings.models.items(), key=lambda each: list(subjects).index(each[1].task)):
+        subject = subjects[model.task]
+        title = subject.title if tasks.count(model.task) == 1 else f"{subject.title} ({name})"
+        require_own_rows(results, settings, name)
+        runs = reads.read_runs(results, name)
+        for last in runs.tail(1).query("command == 'decide'").itertuples():
+            notices.append(Notice("bad", "The decisions here are not last night's", last.message))
+        run = next(iter(runs[runs["command"].isin(["run", "train"])].tail(1).to_dict("records")), None)
         with noting(f"{title}: left out of this report", notices):
-            if evidence := _read_model(settings, name, title, notices):
-                found.append(evidence)
-    return [_without_suspect_prices(evidence, found) for evidence in found]
+            if live := store.live_folder(settings.model_folder(name)):
+                evidence = _read_model(settings, results, live, title, subject, run)
+                found.append(evidence if model.definition.by_week else _with_dataset(evidence, trade, notices))
+            else:
+                why = run["message"] if run else "Run `shelfcast run` to make it."
+                notices.append(Notice("warn", f"{title}: no forecast yet", why))
+    return found
 
 
 @contextmanager
@@ -104,71 +131,43 @@ def noting(title: str, notices: list[Notice]) -> Iterator[None]:
         notices.append(Notice("bad", title, text))
 
 
-def best_of_each(models: Iterable[Evidence], in_season: bool = False) -> list[Evidence]:
-    """Of the models that answer one question about the same products, the most accurate.
-
-    In season that is the one that sees the most weeks of sales.
-    """
-
-    def rank(each: Evidence) -> tuple[float, ...]:
-        return each.held, -each.settings.known_weeks * in_season, each.card.validation.scores.error
-
+def best_of_each(models: Iterable[Evidence]) -> list[Evidence]:
+    """Of the models that answer one question about the same products, the most accurate."""
     best: dict[tuple[Any, ...], Evidence] = {}
-    for evidence in sorted(models, key=rank):
+    for evidence in sorted(models, key=lambda each: (each.held, each.card.validation.scores.error)):
         asked = evidence.settings
         best.setdefault((asked.table, asked.query, asked.target, asked.level, asked.weeks), evidence)
     return list(best.values())
 
 
-def _read_model(settings: Settings, name: str, title: str, notices: list[Notice]) -> Evidence | None:
-    engine, folder = reads.connect_results(settings), settings.model_folder(name)
-    runs = reads.read_runs(engine, name)
-    last_run = next(iter(runs[runs["command"].isin(["run", "train"])].tail(1).to_dict("records")), None)
-    if (live := store.live_folder(folder)) is None:
-        why = last_run["message"] if last_run else "Run `shelfcast run` to make it."
-        notices.append(Notice("warn", f"{title}: no forecast yet", why))
-        return None
-    card = store.read_card(live)
-    settings = _as_trained(settings, name, card)
-    evidence = Evidence(
+def _read_model(settings: Settings, results: Engine, live: Path, title: str, subject: Subject, run: Any) -> Evidence:
+    card, name = store.read_card(live), live.parent.name
+    model = settings.model(name)
+    # Until the next run, or after a rollback, the live model's answers are for the window that it was trained for.
+    trained = {key: card.setting(key) for key in BUILT_IN if card.setting(key) != getattr(model, key)}
+    holdout = reads.read_holdout(results, name, card.version, WEEKLY_HOLDOUT if model.definition.by_week else HOLDOUT)
+    return Evidence(
         title=title,
-        settings=settings.model(name),
+        subject=subject,
+        settings=model.model_copy(update=trained),
         folder=settings.folder,
+        results=results,
         card=card,
         model=Model.load(live / "model.onnx"),
         # Promoting the held version accepts its data.
-        held=bool(last_run and last_run["status"] in ("held", "failed") and last_run["challenger"] != card.version),
-        rolled_back=store.is_rolled_back(folder),
-        last_run=last_run,
-        stored=reads.read_predictions(engine, name).set_index("id"),
-        holdout=reads.read_holdout(engine, name, card.version).set_index("id"),
-        launches=reads.read_launch_forecasts(engine, name),
-        drift=reads.read_drift(engine, name),
+        held=bool(run and run["status"] in ("held", "failed") and run["challenger"] != card.version),
+        rolled_back=store.is_rolled_back(live.parent),
+        last_run=run,
+        stored=reads.read_predictions(results, name).set_index("id"),
+        holdout=holdout.set_index("id"),
     )
+
+
+def _with_dataset(evidence: Evidence, trade: Trade, notices: list[Notice]) -> Evidence:
+    name = evidence.card.model
     # A night that failed on this table has its own notice already.
-    with noting(f"{title}: its products cannot be read", [] if evidence.held else notices):
-        dataset = read_dataset(settings, name)
-        catalog = describe_products(dataset, settings.report)
-        return replace(evidence, dataset=dataset, products=dataset.products.set_axis(catalog.index), catalog=catalog)
+    with noting(f"{evidence.title}: its products cannot be read", [] if evidence.held else notices):
+        dataset = read_dataset(trade.settings.model_copy(update={"models": {name: evidence.settings}}), name, trade)
+        ids = pd.Index(as_text(dataset.products[dataset.id]), name="id")
+        return replace(evidence, dataset=dataset, products=dataset.products.set_axis(ids))
     return evidence
-
-
-def _as_trained(settings: Settings, name: str, card: Card) -> Settings:
-    """Until the next run, or after a rollback, the live model's answers are for the window that it was trained for."""
-    model = settings.model(name)
-    trained = {key: card.settings[key] for key in BUILT_IN if card.settings[key] != getattr(model, key)}
-    return settings.model_copy(update={"models": {name: model.model_copy(update=trained)}})
-
-
-def _without_suspect_prices(evidence: Evidence, everyone: Iterable[Evidence]) -> Evidence:
-    """A hold may mean that a table's prices are now in cents, so no sum of money is made from that table."""
-    source = evidence.settings.table, evidence.settings.query
-    if any(other.held and (other.settings.table, other.settings.query) == source for other in everyone):
-        return replace(evidence, catalog=evidence.catalog.assign(price=float("nan"), cost=float("nan")))
-    return evidence
-
-
-def _title(settings: Settings, name: str) -> str:
-    task = settings.model(name).task
-    alone = sum(model.task == task for model in settings.models.values()) == 1
-    return SUBJECTS[task] if alone else f"{SUBJECTS[task]} ({name})"

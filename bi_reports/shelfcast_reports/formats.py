@@ -7,7 +7,7 @@ from babel import Locale, UnknownLocaleError, dates, numbers
 
 from shelfcast.errors import InputError
 from shelfcast.settings import ReportSettings
-from shelfcast_reports.parts import Kind
+from shelfcast_reports.parts import Kind, Total, Words
 
 
 class Formats:
@@ -31,8 +31,20 @@ class Formats:
         if kind == "date":
             return dates.format_date(value, locale=self.locale)
         if pattern := self._pattern(kind):
+            value = 0 if kind == "change" and abs(value) < 0.005 else value  # never "-0%"
             return numbers.parse_pattern(pattern).apply(float(value), self.locale, self.currency, currency_digits=False)
         return str(value)
+
+    def say(self, words: Words | Total) -> str:
+        """Words with their totals worked out, for the whole shop."""
+        if isinstance(words, Total):
+            value = words.value
+            return (
+                "–" if pd.isna(value) else self.count(value, words.noun) if words.noun else self.show(value, words.kind)
+            )
+        if isinstance(words, str):
+            return words
+        return "".join(part if isinstance(part, str) else self.say(part.value) for part in words)
 
     def count(self, value: float, noun: str = "") -> str:
         """A whole number, and its noun in the right number."""
@@ -50,16 +62,7 @@ class Formats:
 
     def spreadsheet(self, kind: Kind) -> str:
         """The same format for a cell. Spreadsheets put in the reader's own separators."""
-        return "yyyy-mm-dd" if kind == "date" else (self._pattern(kind) or "General").replace("¤", f'"{self.symbol}"')
-
-    def axes(self) -> dict[str, Any]:
-        """The same format for charts, as a D3 locale."""
-        return {
-            "decimal": numbers.get_decimal_symbol(self.locale),
-            "thousands": numbers.get_group_symbol(self.locale),
-            "grouping": [3],
-            "currency": [self.symbol, ""] if self._layout.startswith("¤") else ["", f" {self.symbol}".rstrip()],
-        }
+        return "yyyy-mm-dd" if kind == "date" else (self._pattern(kind) or "@").replace("¤", f'"{self.symbol}"')
 
     def _pattern(self, kind: Kind) -> str | None:
         return {

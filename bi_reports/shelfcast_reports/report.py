@@ -1,38 +1,42 @@
 """The report: gather what is known, describe each section that has something to say, and write the two files."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from datetime import date
 from functools import partial
 from pathlib import Path
 
+from shelfcast.database import connect
+from shelfcast.errors import InputError
+from shelfcast.results.reads import connect_results
+from shelfcast.sales.trade import Trade
 from shelfcast.settings import Settings
 from shelfcast.store.versions import replace_file
-from shelfcast_reports.catalog import check_named_columns
-from shelfcast_reports.evidence import Evidence, best_of_each, noting, read_evidence
+from shelfcast_reports.catalog import including
+from shelfcast_reports.evidence import best_of_each, noting, read_evidence
 from shelfcast_reports.formats import Formats
-from shelfcast_reports.parts import Notice, Section
+from shelfcast_reports.parts import Figure, Notice, Report, Section, Table
 from shelfcast_reports.render.page import render_page
 from shelfcast_reports.render.workbook import render_workbook
+from shelfcast_reports.sections.backtest import backtest
+from shelfcast_reports.sections.by_task import TASK_SECTIONS
 from shelfcast_reports.sections.data import data
-from shelfcast_reports.sections.in_season import in_season
-from shelfcast_reports.sections.new_range import new_range
+from shelfcast_reports.sections.orders import orders
 from shelfcast_reports.sections.overview import overview
-from shelfcast_reports.sections.pricing import pricing
-from shelfcast_reports.sections.reviews import reviews
-from shelfcast_reports.sections.trust import trust
+from shelfcast_reports.sections.price_changes import price_changes
+from shelfcast_reports.sections.products import products
+from shelfcast_reports.sections.this_week import this_week
+from shelfcast_reports.shop import Shop, read_shop
+
+MENU = ("Overview", "This week", "Orders", "New range", "Pricing", "Products", "Reviews", "Trust", "Data")
 
 
-def write_report(settings: Settings) -> Path:
-    """Writes index.html and report.xlsx, and returns the page's path."""
-    formats, failures = Formats(settings.report), list[Notice]()
-    models = read_evidence(settings, failures)
-    if not failures and not any(evidence.held for evidence in models):
-        check_named_columns([evidence.products for evidence in models], settings.report)
-    sections = list(_sections(models, settings, formats, failures))
-    sections.insert(0, overview(models, sections, failures, formats))
-
-    page, workbook = render_page(sections, formats, date.today()), render_workbook(sections, formats)
+def write_report(settings: Settings, trade: Trade | None = None) -> Path:
+    """Writes index.html and report.xlsx, and returns the page's path. Without the database, the old ones stay."""
+    formats = Formats(settings.report)
+    report = describe_report(trade or Trade(settings), formats)
+    tables = (part for part in (*report.tables, *report.details) if isinstance(part, Table))
+    listed = {table: table.listed(report.products) for table in tables}
+    page, workbook = render_page(report, listed, formats), render_workbook(report, listed, formats)
     folder = settings.folder / settings.report.folder
     folder.mkdir(parents=True, exist_ok=True)
     replace_file(folder / "index.html", page.encode(errors="replace"))
@@ -40,26 +44,53 @@ def write_report(settings: Settings) -> Path:
     return folder / "index.html"
 
 
-def _sections(
-    models: Sequence[Evidence], settings: Settings, formats: Formats, failures: list[Notice]
-) -> Iterator[Section]:
-    demand, prices, ratings = (
-        [evidence for evidence in models if evidence.card.task == task and evidence.dataset]
-        for task in ("sell_through", "price", "rating")
-    )
-    selling = [evidence for evidence in demand if evidence.settings.labels_from_sales]
-    plan: dict[str, tuple[Callable[..., Section | None], Sequence[Evidence]]] = {
-        "New range": (new_range, best_of_each(demand)),
-        "In season": (partial(in_season, lead_weeks=settings.report.lead_weeks), best_of_each(selling, in_season=True)),
-        "Pricing": (partial(pricing, settings=settings), best_of_each(prices)),
-        "Reviews": (partial(reviews, shops=[*prices, *demand]), best_of_each(ratings)),
-        "Trust": (trust, models),
-        "Data": (data, models),
-    }
-    for title, (describe, chosen) in plan.items():
+def describe_report(trade: Trade, formats: Formats) -> Report:
+    settings, failures = trade.settings, list[Notice]()
+    _require_database(settings)
+    results = connect_results(settings)
+    subjects = {task: each.subject for task, each in TASK_SECTIONS.items()}
+    models = read_evidence(trade, results, subjects, failures)
+    shop = read_shop(trade, results, models, failures)
+    if models and shop.products.empty and not any(each.dataset or len(each.stored) for each in models):
+        raise InputError("The database has neither the models' tables nor their results. Check its URL.")
+
+    sections: list[Section] = []
+    for title, describe in _plan(shop):
+        with noting(f"{title} could not be made", failures):
+            sections += describe(shop, formats)
+    _require_database(settings)  # one that went away meanwhile has left only notices
+    details = [part for section in sections for part in section.details]
+    sections = sorted([overview(shop, sections, failures, formats), *sections], key=lambda each: MENU.index(each.title))
+    parts = [*details, *(table for section in sections for table in section.tables)]
+    named = [part.rows["id"] for part in parts if not isinstance(part, Figure) and "id" in part.rows]
+    return Report(trade.today, tuple(sections), tuple(details), including(shop.products, named), shop.locations)
+
+
+def _require_database(settings: Settings) -> None:
+    connect(settings.database, settings.folder)
+
+
+def _plan(shop: Shop) -> Iterator[tuple[str, Callable[[Shop, Formats], Iterator[Section]]]]:
+    """Within an entry of the menu, and in the view of a product, things stand in this order."""
+    yield "The list of products", products
+    yield "This week", this_week
+    yield "The list of orders", orders
+    yield "The list of price changes", price_changes
+    yield "The backtest", backtest
+    for task, sections in TASK_SECTIONS.items():
+        chosen = best_of_each(evidence for evidence in shop.models if evidence.task.name == task)
         for evidence in chosen:
-            section = None
-            with noting(f"{title} could not be made for {evidence.title}", failures):
-                section = describe(evidence, formats=formats)
-            if section:
-                yield replace(section, subject=evidence.title) if len(chosen) > 1 else section
+            describe = partial(sections.describe, evidence)
+            yield f"The section of {evidence.title}", _labelled(describe, evidence.title * (len(chosen) > 1))
+    for evidence in shop.models:
+        yield f"Trust in {evidence.title}", partial(TASK_SECTIONS[evidence.task.name].trust, evidence)
+        yield f"The data of {evidence.title}", partial(data, evidence)
+
+
+def _labelled(
+    describe: Callable[[Shop, Formats], Iterator[Section]], label: str
+) -> Callable[[Shop, Formats], Iterator[Section]]:
+    return lambda shop, formats: (
+        replace(section, subject=": ".join(filter(None, (label, section.subject))))
+        for section in describe(shop, formats)
+    )

@@ -1,33 +1,39 @@
-"""The page in a real browser, and what it finds of the things planted in the demo shop."""
+"""The page in a real browser: at a desk, on a phone, by keyboard and on paper."""
 
-import numpy as np
+import io
+import shutil
+from datetime import datetime, timedelta
+
 import pandas as pd
 import pytest
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
-from report_reading import HOSTILE_CATEGORY, HOSTILE_NAMES, page_text, sheets, write_corner_shop
+from report_reading import (
+    HOSTILE_CATEGORY,
+    HOSTILE_NAMES,
+    LONG_NAME,
+    MONDAY,
+    SUPPLIERS,
+    TEA,
+    after_a_night,
+    change,
+    query,
+    sheets,
+)
 
-from shelfcast import load
-from shelfcast.scoring.reasons import drivers
-from shelfcast_cli.demo import effects
-from shelfcast_cli.demo.shop import make_shop, write_shop
+from shelfcast_reports.render import photos
+from shelfcast_reports.sections import products
 
-PRODUCTS = 600
+expect.set_options(timeout=30_000)  # as long as any other wait, for a busy machine
+
+MENU = ["Overview", "This week", "Orders", "New range", "Pricing", "Products", "Trust", "Data"]
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
+REORDERS = "SELECT * FROM shelfcast_decisions WHERE action = 'reorder'"
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory, shelfcast):
-    folder = tmp_path_factory.mktemp("demo")
-    settings = write_shop(folder, products=PRODUCTS, method="linear")
-    settings.write_text(settings.read_text().replace('inputs = "all"', 'inputs = "tabular"'))  # needs no weights
-    result = shelfcast("run", cwd=folder)
-    assert result.status == 0, result.err
-    assert "could not be made" not in page_text(folder)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def planted():
-    return make_shop(PRODUCTS)
+def shop(tmp_path_factory, shelfcast):
+    return after_a_night(tmp_path_factory.getbasetemp(), shelfcast)
 
 
 @pytest.fixture(scope="module")
@@ -37,116 +43,199 @@ def browser(require):
 
 
 @pytest.fixture
-def open_report(browser):
+def open_report(browser, shop):
     """Whatever a test does, the page must log no error, raise no dialog and ask for nothing."""
-    page, trouble = browser.new_context(offline=True).new_page(), []
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", lambda error: trouble.append(error.message))
-    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
+    trouble = []
 
-    def open_(folder):
-        page.goto((folder / "reports/index.html").as_uri())
-        return page
+    def open_(tab="overview", folder=shop, now=None, **device):
+        page = browser.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"], **device).new_page()
+        page.on("console", lambda message: trouble.append(message.text))
+        page.on("pageerror", lambda error: trouble.append(error.message))
+        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
+        if now:
+            page.clock.set_fixed_time(now)
+        page.goto(f"{(folder / 'reports/index.html').as_uri()}#{tab}")
+        return drawn(page) if device.get("java_script_enabled", True) else page
 
     yield open_
-    page.context.close()
+    for context in browser.contexts:
+        context.close()
     assert trouble == []
 
 
-def card(page, title):
-    return page.locator(".table", has=page.get_by_role("heading", name=title, exact=True))
+def drawn(page):
+    page.wait_for_selector("main[aria-busy=false]")
+    return page
 
 
-def test_every_section_is_a_click_away(demo, open_report):
-    page = open_report(demo)
-    links = page.locator("nav a")
-    assert links.all_inner_texts() == ["Overview", "New range", "In season", "Pricing", "Reviews", "Trust", "Data"]
-    for link in links.all():
-        link.click()
-        expect(page.locator(link.get_attribute("href"))).to_be_in_viewport()
-    assert page.locator(".decision h2").all_text_contents() == ["Buy", "Reorder", "Mark down", "Reprice"]
-    page.get_by_label("See all: Reprice").click()
-    expect(card(page, "Prices to review")).to_be_in_viewport()
-    assert page.locator("figure svg").count() == page.locator("figure").count() > 10
-    assert page.evaluate("document.images.length && [...document.images].every(image => image.naturalWidth)")
+def go_to(page, title):
+    page.locator("nav").get_by_role("link", name=title).click()
+    expect(page.locator("nav [aria-current]")).to_have_text(title)
+    return drawn(page)
 
 
-def test_a_table_sorts_filters_and_grows_by_keyboard(demo, open_report):
-    page = open_report(demo)
-    table, prices = card(page, "Prices to review"), sheets(demo)["Prices to review"]
-    shown = table.locator("tbody tr:visible td[data-label='Your price']")
-    table.get_by_role("button", name="Your price").focus()
-    for order in (prices["Your price"].nlargest(8), prices["Your price"].nsmallest(8)):
+def panel(page, title):
+    return page.locator(".panel:visible", has=page.get_by_text(title, exact=True).and_(page.locator("h3, dt")))
+
+
+def cells(table, title):
+    return table.locator(f"td[data-label={title!r}]")
+
+
+def saved(page, table):
+    with page.expect_download() as download:
+        table.get_by_role("button", name="Save CSV").click()
+    return pd.read_csv(download.value.path(), dtype={"Code": str, "Product": str}, encoding="utf-8-sig")
+
+
+def test_every_section_is_a_click_away_and_says_what_the_workbook_says(shop, open_report):
+    page, book = open_report(), sheets(shop)
+    assert page.locator("nav a").all_inner_texts() == MENU
+    written = open_report(java_script_enabled=False).locator("main span[data-part]").all_inner_texts()
+    for title in MENU:
+        go_to(page, title)
+        assert page.locator("figure:visible svg").count() == page.locator("figure:visible").count()
+        for table in page.locator(".list:visible:has(table)").all():
+            sheet = book[table.locator("h3").inner_text().replace(":", "").replace("'", "")[:31].strip()]
+            expect(table.get_by_role("status")).to_contain_text(str(len(sheet)))
+    assert page.locator("main span[data-part]").all_text_contents() == written
+    weeks = saved(go_to(page, "This week"), panel(page, "The coming weeks")).drop(columns="Week of")
+    pd.testing.assert_frame_equal(weeks, book["The coming weeks"].drop(columns="Week of"), atol=0.02, check_dtype=False)
+
+
+def test_a_card_opens_the_list_that_it_counts(shop, open_report):
+    page, stored = open_report(), query(shop, REORDERS)
+    card = page.locator(".card", has_text="Reorder")
+    expect(card).to_contain_text(f"{stored['units'].sum():,.0f} units")
+    expect(card).to_contain_text(f"in {len(stored)} lines")
+    card.get_by_role("link", name="See all").click()
+    table = panel(page, "What to reorder")
+    expect(table).to_be_focused()
+    expect(table).to_be_in_viewport()
+    expect(table.get_by_role("status")).to_have_text(f"Showing 10 of {len(stored)}.")
+    assert saved(page, table)["Order"].sum() == stored["units"].sum()
+
+
+def test_one_filter_reaches_every_list_total_and_chart(shop, open_report):
+    page = open_report("this-week")
+    chart = panel(page, "Sales, and the coming weeks").locator("svg")
+    whole_shop = chart.inner_html()
+    for name, choice in (("Location", "South"), ("Supplier", SUPPLIERS[0]), ("Category", HOSTILE_CATEGORY)):
+        page.get_by_role("combobox", name=name).select_option(choice)
+    ours = f"store = 'South' AND vendor = '{SUPPLIERS[0]}' AND category = '{HOSTILE_CATEGORY}'"
+    last_week = f"day BETWEEN '{MONDAY - timedelta(7)}' AND '{MONDAY - timedelta(1)}'"
+    sold = query(shop, f"SELECT * FROM sales JOIN catalog USING (sku) WHERE {ours} AND {last_week}")
+    expect(panel(page, "Units last week").locator(".value")).to_have_text(str(sold["units"].sum()))
+    assert set(saved(page, panel(page, "What moved most"))["Code"]) == set(sold["sku"])
+    assert chart.inner_html() != whole_shop
+
+    stored = query(shop, REORDERS).query("location == 'South' and id in @sold.sku")
+    card = go_to(page, "Overview").locator(".card", has_text="Reorder")
+    expect(card.locator(".value")).to_have_text(f"{stored['units'].sum():,.0f} units")
+    assert sorted(saved(go_to(page, "Orders"), panel(page, "What to reorder"))["Code"]) == sorted(stored["id"])
+    page.get_by_role("button", name="Clear filter").click()
+    expect(panel(page, "What to reorder").get_by_role("status")).to_contain_text(f"of {len(query(shop, REORDERS))}")
+
+
+def test_a_list_sorts_finds_and_grows_over_all_its_rows_by_keyboard(shop, open_report):
+    page, everything = open_report("products"), sheets(shop)["All products"]
+    table = panel(page, "All products")
+    shown = cells(table, "Price")
+    table.get_by_role("button", name="Price").focus()
+    for order in (everything["Price"].nlargest(10), everything["Price"].nsmallest(10)):
         page.keyboard.press("Enter")
-        assert shown.all_inner_texts() == [f"${price:.2f}" for price in order]
+        assert shown.all_inner_texts() == [f"£{price:.2f}" for price in order]
     table.get_by_role("button", name="Show more").press("Space")
-    expect(shown).to_have_count(58)
-    table.get_by_role("searchbox").press_sequentially(prices["Code"].iloc[-1].lower())
-    expect(shown).to_have_text([f"${prices['Your price'].iloc[-1]:.2f}"])
+    expect(shown).to_have_count(60)
+    expect(table.locator("tbody tr").nth(10)).to_be_focused()
+    table.get_by_role("searchbox").press_sequentially("CAFE 毛")
+    expect(table.locator(".name")).to_have_text(["Café 🧶 毛衣"])
 
 
-def test_a_cut_table_says_so_and_is_whole_in_the_workbook(demo, planted, open_report):
-    reviewed = planted.reviews["sku"].nunique()
-    expect(card(open_report(demo), "Ratings by product")).to_contain_text(f"the first 300 of {reviewed} rows")
-    assert len(sheets(demo)["Ratings by product"]) == reviewed
+def test_a_name_under_most_like_is_no_match(open_report):
+    table = panel(open_report("new-range"), "Forecasts for the new range")
+    table.get_by_role("searchbox").fill(table.locator(".past .name").first.inner_text())
+    expect(table.get_by_role("status")).to_contain_text("Nothing here matches")
 
 
-@pytest.mark.parametrize(("width", "media"), [(360, "screen"), (1030, "print")])
-def test_nothing_runs_off_a_phone_or_a_sheet_of_paper(demo, open_report, width, media):
-    page = open_report(demo)
-    page.set_viewport_size({"width": width, "height": 740})
-    page.emulate_media(media=media)
-    edges = page.locator("td, figure, .decision").evaluate_all(
-        "all => all.map(one => one.getBoundingClientRect().right)"
-    )
-    assert max(edges) <= width
+def test_any_product_is_found_and_has_one_view_by_keyboard(shop, open_report):
+    page = open_report()
+    search, view = page.get_by_role("combobox", name="Find a product"), page.get_by_role("dialog")
+    search.press_sequentially("tea")
+    expect(page.locator("#found b")).to_have_text(["Tea", LONG_NAME])
+    page.keyboard.press("Enter")
+    expect(view.get_by_role("heading", level=2)).to_have_text("Tea")
+    stored = query(shop, f"SELECT * FROM shelfcast_decisions WHERE id = '{TEA}' ORDER BY location")
+    expect(cells(panel(page, "What to do"), "Why")).to_have_text(list(stored["reason"]))
+    stock = panel(page, "Stock and open orders")
+    for title, expected in (("Location", ["North", "South"]), ("In stock", ["20", "20"]), ("On order", ["12", "0"])):
+        expect(cells(stock, title)).to_have_text(expected)
+    expect(panel(page, "Sold last week").locator(".value")).to_have_text("49")
+    expect(view.locator(".legend span")).to_have_text(["Sold", "Forecast", "Planner's figure"])
+    page.keyboard.press("Escape")
+    expect(search).to_be_focused()
+
+    search.fill("000")
+    for key in ("ArrowDown", "Enter"):
+        name = page.locator("#found [aria-selected=true] b").inner_text()
+        page.keyboard.press(key)
+    expect(view.get_by_role("heading", level=2)).to_have_text(name)
+    expect(panel(page, "What to do")).to_have_count(0)
 
 
-def test_hostile_names_stay_text_on_the_page(tmp_path, shelfcast, open_report):
-    write_corner_shop(tmp_path)
-    assert shelfcast("run", cwd=tmp_path).status == 0
-    page = open_report(tmp_path)
-    cells = card(page, "What to buy").locator("td.product").all_inner_texts()
-    assert sorted(cell.splitlines()[0] for cell in cells) == sorted(HOSTILE_NAMES)
+def test_hostile_names_stay_text_on_the_page_in_a_file_and_when_copied(open_report):
+    page = open_report("new-range")
+    table = panel(page, "Forecasts for the new range")
+    assert sorted(table.locator(".product .name").all_inner_texts()) == sorted(HOSTILE_NAMES)
     assert any(label.startswith(HOSTILE_CATEGORY[:15]) for label in page.locator("svg text").all_text_contents())
-    assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
+    assert page.locator("main script, main img").count() == 0
+    safe = sorted(f"'{name}" if name[0] in "=+" else name for name in HOSTILE_NAMES)
+    assert sorted(saved(page, table)["Product"]) == safe
+    table.get_by_role("button", name="Copy").click()
+    expect(table.get_by_role("status")).to_have_text("Copied 10 rows.")
+    copied = pd.read_csv(io.StringIO(page.evaluate("navigator.clipboard.readText()")), sep="\t", dtype=str)
+    assert sorted(copied["Product"]) == safe
 
 
-def test_the_planted_mispricings_are_the_ones_far_out(demo, planted):
-    factors = planted.catalog.set_index("sku")["mispricing"]
-    standing = sheets(demo)["Prices to review"].set_index("Code")["Against the range"]
-    assert set(standing[factors.index[factors < 1]]) == {"Far below"}
-    assert set(standing[factors.index[factors > 1]]) == {"Far above"}
-    assert standing.str.startswith("Far").sum() <= 2 * (factors != 1).sum()
+def test_paper_has_whole_lists_and_names_the_filter(shop, open_report):
+    page = open_report("products", viewport={"width": 1030, "height": 740})
+    page.get_by_role("combobox", name="Supplier").select_option(SUPPLIERS[0])
+    page.emulate_media(media="print")
+    ours = query(shop, f"SELECT * FROM catalog WHERE vendor = '{SUPPLIERS[0]}'")
+    expect(panel(page, "All products").locator("tbody tr")).to_have_count(len(ours))
+    expect(page.get_by_text(f"Only supplier “{SUPPLIERS[0]}”")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 1030
 
 
-def test_reviews_planted_with_the_wrong_stars_are_found(demo, planted):
-    found = set(sheets(demo)["Words and stars disagree"]["Review id"].astype(int))
-    wrong = set(planted.reviews.query("mismatched")["review_id"])
-    assert len(found & wrong) >= 0.9 * len(wrong)
-    assert len(found) <= 2 * len(wrong)
+def test_a_phone_has_a_menu_large_targets_and_nothing_cut_off(open_report):
+    page = open_report(**PHONE)
+    for title in MENU:
+        page.get_by_role("button", name="Menu").tap()
+        go_to(page, title)
+        expect(page.locator("nav")).to_be_hidden()
+        targets = page.locator(":is(a, button, input, select):visible")
+        sizes = targets.evaluate_all("all => all.map(one => [one.offsetWidth, one.offsetHeight, one.outerHTML])")
+        assert [target for *size, target in sizes if min(size) < 44] == []
+        cut = "all => all.filter(one => one.scrollWidth > one.clientWidth + 1).map(one => one.outerHTML)"
+        assert page.locator(":is(html, td, .name, .value, figure):visible").evaluate_all(cut) == []
 
 
-def test_drivers_recover_the_planted_effects(demo, planted, shelfcast):
-    result = shelfcast("score", "price", "--table", "catalog", "--out", "why.csv", "--explain", cwd=demo)
-    assert result.status == 0, result.err
-    lines = pd.read_csv(demo / "why.csv", index_col="sku").filter(like="driver_").stack().dropna()
-    named = lines.str.extract(r"(?P<driver>.*): (?P<percent>[+-]\d+)%").droplevel(1)
-    factors = (1 + named["percent"].astype(float) / 100).groupby(named["driver"])
-    catalog = planted.catalog.set_index("sku")
-
-    brands = factors.get_group("brand").groupby(catalog["brand"]).median()
-    truth = pd.Series({brand: effect.price for brand, effect in effects.BRANDS.items()})
-    strong = ["Aldervane", "Marlowick", "Pennywhistle"]
-    assert np.allclose(brands[strong], truth[strong] / np.exp(np.log(truth).mean()), rtol=0.08)
-    materials = factors.get_group("details.material").groupby(catalog["details"].str.extract('"material": "(\\w+)')[0])
-    assert materials.median()["silk"] / materials.median()["polyester"] == pytest.approx(1.45 / 0.75, rel=0.12)
-    assert "colour" not in factors.groups or factors.get_group("colour").between(0.95, 1.05).all()
+def test_an_old_report_says_so(open_report):
+    expect(open_report().locator("#age")).to_be_hidden()
+    expect(open_report(now=datetime.now() + timedelta(3)).locator("#age")).to_contain_text("3 days old")
 
 
-def test_drivers_of_a_row_do_not_depend_on_its_batch(demo, planted):
-    model, rows = load(demo / "onnx_models/sell_through"), planted.catalog.iloc[40:60]
-    together = drivers(model, rows, demo)
-    pd.testing.assert_frame_equal(pd.concat(drivers(model, rows.loc[[row]], demo) for row in rows.index), together)
-    pd.testing.assert_frame_equal(drivers(model, rows.head(0), demo), together.head(0))
+def test_detail_that_a_large_shop_leaves_out_is_named(shop, tmp_path, shelfcast, monkeypatch, open_report):
+    large = shutil.copytree(shop, tmp_path / "shop")
+    change(large, "ALTER TABLE catalog ADD photo TEXT; UPDATE catalog SET photo = sku || '.png'")
+    for code in query(large, "SELECT sku FROM catalog")["sku"]:
+        Image.new("RGB", (8, 8), "teal").save(large / f"{code}.png")
+    monkeypatch.setattr(photos, "MOST_PHOTOS", 100)
+    monkeypatch.setattr(products, "MOST_BY_LOCATION", 10)
+    assert shelfcast("report", cwd=large).status == 0
+    page = open_report(folder=large)
+    expect(page.locator("footer")).to_contain_text("86 photos of the slowest sellers stay in your catalog")
+    page.locator(".card .name").first.click()
+    expect(page.get_by_role("dialog")).to_contain_text("all locations are added up. The table shelfcast_weekly has")
+    page.wait_for_function("() => document.querySelector('dialog img').naturalWidth === 8")

@@ -10,46 +10,43 @@ from shelfcast.columns import json_keys
 from shelfcast.store.card import Card
 from shelfcast_reports.evidence import Evidence
 from shelfcast_reports.formats import Formats
-from shelfcast_reports.parts import Chart, Column, Figure, Notice, Section, Table
-from shelfcast_reports.render import charts
+from shelfcast_reports.parts import Chart, Column, Figure, Notice, Section, Table, fixed_chart
+from shelfcast_reports.shop import Shop
 
 USED, LEFT_OUT = "Used", "Left out"
 
 
-def data(evidence: Evidence, formats: Formats) -> Section:
+def data(evidence: Evidence, shop: Shop, formats: Formats) -> Iterator[Section]:
     card = evidence.card
-    used = Figure(formats.count(card.rows_used), "Rows learnt from", f"of {formats.count(card.rows_read)} read")
-    left_out = (Figure(formats.count(count), "Rows left out", reason) for reason, count in card.dropped.items())
-    columns = Figure(formats.count(len(card.inputs)), "Columns used", f"{formats.count(len(card.left_out))} left out")
-    keys = _json_keys(evidence)
-    return Section(
+    used = Figure("Rows learnt from", formats.count(card.rows_used), (f"of {formats.count(card.rows_read)} read",))
+    left_out = (Figure("Rows left out", formats.count(count), (reason,)) for reason, count in card.dropped.items())
+    columns = Figure("Columns used", formats.count(len(card.inputs)), (f"{len(card.left_out)} left out",))
+    yield Section(
         "Data",
         f"What the forecast of {formats.show(card.trained_at, 'date')} learnt from.",
         evidence.title,
         notices=(Notice("plain", "Noted while reading", " ".join(card.notes)),) if card.notes else (),
         figures=(used, *left_out, columns),
         charts=tuple(_spread(evidence, formats)),
-        tables=(_columns(card, evidence.title), keys) if len(keys.rows) else (_columns(card, evidence.title),),
+        tables=tuple(table for table in (_columns(card, evidence.title), _json_keys(evidence)) if len(table.rows)),
+        whole_shop=True,
     )
 
 
 def _spread(evidence: Evidence, formats: Formats) -> Iterator[Chart]:
-    task, dataset = evidence.card.task, evidence.dataset
+    task, dataset = evidence.task, evidence.dataset
     target = evidence.holdout["actual"].to_numpy() if evidence.held or dataset is None else dataset.target
     if not len(target):
         return
-    show = formats.money if task == "price" else formats.count
-    edges = np.unique(target) if task == "rating" else _round_steps(target)
-    counts = np.histogram(target, [*edges, np.inf])[0]
+    show = formats.money if evidence.kind == "money" else formats.count
+    edges = np.unique(target) if task.scale else _round_steps(target)
     labels = [format_compact_decimal(edge, locale=formats.locale, fraction_digits=2) for edge in edges]
-    title, across = {
-        "price": ("How prices are spread", "Price from"),
-        "sell_through": ("How sales are spread", "Units from"),
-        "rating": ("How ratings are spread", "Stars"),
-    }[task]
+    counts = dict(zip(labels, np.histogram(target, [*edges, np.inf])[0].tolist(), strict=True))
     low, middle, high = map(show, np.quantile(target, [0.1, 0.5, 0.9]))
     reading = f"The middle one is {middle}, and eight in ten lie between {low} and {high}."
-    yield Chart(title, reading, charts.columns(labels, counts, across, "Rows"))
+    across = task.unit.capitalize() if task.scale else "From"
+    title = f"How {evidence.subject.answer} are spread"
+    yield fixed_chart("columns", title, reading, counts, "count", (across, "Rows"))
 
 
 def _round_steps(target: np.ndarray) -> np.ndarray:

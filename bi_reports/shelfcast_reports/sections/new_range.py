@@ -1,62 +1,62 @@
-"""New range: what to buy of the products that have not launched."""
+"""New range: the demand for products that have not launched, and how those that just have are selling."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from shelfcast.columns import values
 from shelfcast.data.dataset import Dataset
-from shelfcast_reports import verdicts
-from shelfcast_reports.catalog import CATEGORY, PRODUCT
-from shelfcast_reports.evidence import EXPLAINED_ROWS, Evidence
+from shelfcast_reports.evidence import Evidence
 from shelfcast_reports.formats import Formats
-from shelfcast_reports.parts import Chart, Column, Decision, Figure, Lookalike, Notice, Section, Table, span, top_picks
-from shelfcast_reports.render import charts
+from shelfcast_reports.parts import CATEGORY, PRODUCT, Chart, Column, Figure, Notice, Section, Table, Total, span
 from shelfcast_reports.sections import similar
+from shelfcast_reports.sections.explanations import EXPLAINED_ROWS, explain, limit_of
+from shelfcast_reports.sections.in_season import in_season
+from shelfcast_reports.shop import Shop
 
 LIKELY = 0.5
-LOOKALIKE_SIDE = 44
-COVERED = "What is ordered already covers the new range."
+RISKS = tuple(f"{low}–{low + 20}%" for low in range(0, 100, 20))
 DEMAND = Column("expected", "Expected demand", "count", under=span("count"))
 SALES = Column("worth", "Expected sales", "total")
+FLOP = Column("p_flop", "Flop risk", "percent")
+WHY = (Column("reasons", "Why", "lines"), Column("lookalikes", "Most like", "lookalikes"))
 
 
-def new_range(evidence: Evidence, formats: Formats) -> Section | None:
-    if (dataset := evidence.dataset) is None or (rows := _unlaunched(evidence, dataset)).empty:
-        return None
-    gap = rows["recommended_buy"] - rows["ordered"]
-    rows["short"], rows["over"] = gap.where(gap > 0), -gap.where(gap < 0)
-    rows["still_to_buy"] = (rows["recommended_buy"] - rows["ordered"].fillna(0)).clip(lower=0)
-    rows["worth"] = rows["expected"] * rows["price"]
-    rows["outlay"] = rows["recommended_buy"] * rows["cost"]
-    rows["likely_flop"] = rows["p_flop"] >= LIKELY
-    rows = rows.sort_values(["worth", "expected"], ascending=False)
-    rows["reasons"] = evidence.reasons(rows.index)
-    rows["lookalikes"] = None if evidence.held else _lookalikes(evidence, dataset, rows.index, formats)
-
-    window = _window(evidence, formats)
-    table, categories = _products_table(rows, window, evidence, formats), _by_category(rows, window)
-    return Section(
-        "New range",
-        f"Products that have not launched. Demand and buys are {window} only, not for a product's whole life.",
-        notices=tuple(_notices(rows, formats)),
-        figures=tuple(_figures(rows, window, formats)),
-        charts=tuple(_charts(rows, categories.rows, formats)),
-        tables=(table, categories) if len(categories.rows) > 1 else (table,),
-        decisions=(_decision(table, window, evidence, formats),),
-    )
+def new_range(evidence: Evidence, shop: Shop, formats: Formats) -> Iterator[Section]:
+    if (dataset := evidence.dataset) is None:
+        return
+    if len(rows := _unlaunched(evidence, dataset, shop)):
+        rows["reasons"] = explain(evidence, rows.index, formats)
+        rows["lookalikes"] = None if evidence.held else _lookalikes(evidence, dataset, rows.index, formats)
+        rows, window = rows.reset_index(names="id"), _window(evidence, formats)
+        by_category = shop.products["category"].reindex(rows["id"]).nunique() > 1
+        yield Section(
+            "New range",
+            f"Products that have not launched. Demand is {window} only, not for a product's whole life. "
+            "What is still to buy is under Orders.",
+            notices=tuple(_notices(rows, formats)),
+            figures=tuple(_figures(rows, window)),
+            charts=tuple(_charts(rows, by_category)),
+            tables=(_products_table(rows, evidence, formats), *[_by_category(rows)] * by_category),
+            details=(Table("Forecast for its launch", rows, (DEMAND, FLOP, *WHY), f"Demand {window}."),),
+        )
+    yield from in_season(evidence, dataset, shop, formats)
 
 
-def _unlaunched(evidence: Evidence, dataset: Dataset) -> pd.DataFrame:
-    products, buy = evidence.products, evidence.settings.buy
+def _unlaunched(evidence: Evidence, dataset: Dataset, shop: Shop) -> pd.DataFrame:
+    products, buy, trading = evidence.products, evidence.settings.buy, dataset.trading
     quantities = pd.DataFrame({"planned": values.numbers(products[buy]) if buy else np.nan}, products.index)
-    trading = dataset.trading
     quantities["ordered"] = np.nan if trading is None else trading[["on_hand", "on_order"]].sum(axis=1).to_numpy()
     rows = evidence.answers(products.index[dataset.unlaunched])
-    rows = rows.join(quantities.where(quantities > 0)).join(evidence.catalog)
-    return rows.assign(undated=trading is not None and products["launched_on"].isna().reindex(rows.index))
+    rows = rows.join(quantities.where((quantities > 0) & (not evidence.held)))
+    return rows.assign(
+        undated=trading is not None and products["launched_on"].isna().reindex(rows.index),
+        worth=rows["expected"] * shop.products["price"].reindex(rows.index),
+        likely_flop=rows["p_flop"] >= LIKELY,
+        risk=np.array(RISKS)[(rows["p_flop"] * len(RISKS)).clip(upper=len(RISKS) - 1).astype(int)],
+        products=1,
+    ).sort_values(["worth", "expected"], ascending=False)
 
 
 def _window(evidence: Evidence, formats: Formats) -> str:
@@ -72,62 +72,46 @@ def _lookalikes(evidence: Evidence, dataset: Dataset, ids: pd.Index, formats: Fo
     latest, ids = oldest_first[-similar.LATEST_PRODUCTS :], ids[:EXPLAINED_ROWS]
     if not len(latest):
         return None
-    new, past = evidence.inputs(ids), evidence.inputs(dataset.ids[latest])
-    nearest = [latest[places] for places in similar.most_similar(evidence.model, new, past)]
-    used = np.unique(np.concatenate(nearest))
-    described = {
-        row: Lookalike(
-            product.name,
-            f"{'sold out at' if dataset.sold_out[row] else 'sold'} {formats.count(dataset.target[row])}",
-            product.photo and replace(product.photo, side=LOOKALIKE_SIDE),
-        )
-        for row, product in zip(used, evidence.catalog.loc[dataset.ids[used]].itertuples(), strict=True)
-    }
-    return pd.Series([[described[row] for row in rows] or None for rows in nearest], ids)
+
+    def described(row: int) -> tuple[str, str]:
+        sold = "sold out at" if dataset.sold_out[row] else "sold"
+        return dataset.ids[row], f"{sold} {formats.count(dataset.target[row])}"
+
+    nearest = similar.most_similar(evidence.model, evidence.inputs(ids), evidence.inputs(dataset.ids[latest]))
+    return pd.Series([[described(row) for row in latest[places]] or None for places in nearest], ids)
 
 
-def _products_table(rows: pd.DataFrame, window: str, evidence: Evidence, formats: Formats) -> Table:
+def _products_table(rows: pd.DataFrame, evidence: Evidence, formats: Formats) -> Table:
     plan = Column("sell_through", "Sell-through of the plan", "percent", caption="sells {}")
-    short = Column("short", "Short of the buy", "count", caption="{} short")
-    over = Column("over", "Over the buy", "count", caption="{} over")
+    ordered = Column("ordered", "Already ordered", "count", caption="{} ordered")
     peers = f" of the same {within}" if (within := evidence.settings.compare_within) else ""
-    cut = f" Reasons and look-alikes are given for the first {formats.count(EXPLAINED_ROWS)}."
     return Table(
-        "What to buy",
+        "Forecasts for the new range",
         rows,
         (
             PRODUCT,
-            Column("recommended_buy", f"Buy {window}", "count"),
-            Column("planned", "Planned buy", "count", under=(plan,)),
-            Column("ordered", "Already ordered", "count", under=(short, over)),
             DEMAND,
-            Column("p_flop", "Flop risk", "percent"),
-            SALES,
-            Column("reasons", "Why", "lines"),
-            Column("lookalikes", "Most like", "lookalikes"),
+            Column("recommended_buy", "Units needed", "count", under=(ordered,)),
+            Column("planned", "Planned buy", "count", under=(plan,)),
+            FLOP,
+            *WHY,
         ),
-        f"The buy is enough to meet demand {formats.percent(evidence.settings.service_level)} of the time. "
+        f"The units needed meet demand {formats.percent(evidence.settings.service_level)} of the time. "
         f"Demand should land in its range 8 times in 10. A flop sells like the slowest quarter of past products{peers}."
-        + (cut if len(rows) > EXPLAINED_ROWS else ""),
+        + limit_of(len(rows), "Reasons", formats),
     )
 
 
-def _by_category(rows: pd.DataFrame, window: str) -> Table:
-    groups = rows.groupby("category")
-    totals = groups[["expected", "recommended_buy", "worth", "outlay", "likely_flop"]].sum(min_count=1)
-    return Table(
-        "New range by category",
-        totals.assign(products=groups.size()).sort_values(["worth", "expected"], ascending=False).reset_index(),
-        (
-            CATEGORY,
-            Column("products", "Products", "count"),
-            Column("recommended_buy", f"Buy {window}", "count"),
-            Column("outlay", "Cost of the buy", "total"),
-            Column("expected", "Expected demand", "count"),
-            SALES,
-            Column("likely_flop", "Likely flops", "count"),
-        ),
+def _by_category(rows: pd.DataFrame) -> Table:
+    columns = (
+        CATEGORY,
+        Column("products", "Products", "count"),
+        Column("expected", "Expected demand", "count"),
+        Column("recommended_buy", "Units needed", "count"),
+        SALES,
+        Column("likely_flop", "Likely flops", "count"),
     )
+    return Table("New range by category", rows, columns, by="category", rank="expected")
 
 
 def _notices(rows: pd.DataFrame, formats: Formats) -> Iterator[Notice]:
@@ -139,56 +123,26 @@ def _notices(rows: pd.DataFrame, formats: Formats) -> Iterator[Notice]:
         )
 
 
-def _figures(rows: pd.DataFrame, window: str, formats: Formats) -> Iterator[Figure]:
-    yield Figure(formats.count(len(rows)), "New products", f"{formats.count(rows['likely_flop'].sum())} likely to flop")
-    yield Figure(formats.count(rows["expected"].sum()), "Expected demand", f"units {window}")
-    cost = f", costing {formats.total(rows['outlay'].sum())}" if rows["outlay"].notna().all() else ""
-    yield Figure(formats.count(rows["recommended_buy"].sum()), "Recommended buy", f"units {window}{cost}")
-    if rows["ordered"].count():
-        short, over = (formats.count(rows[name].sum()) for name in ("still_to_buy", "over"))
-        detail = f"units: {short} short of the buy on some products, {over} over it on others"
-        yield Figure(formats.count(rows["ordered"].sum()), "Already ordered", detail)
+def _figures(rows: pd.DataFrame, window: str) -> Iterator[Figure]:
+    yield Figure("New products", Total(rows, "id"), (t"{Total(rows, 'likely_flop')} likely to flop",))
+    yield Figure("Expected demand", Total(rows, "expected"), (f"units {window}",))
+    ordered = (t"{Total(rows, 'ordered')} are already ordered",) * bool(rows["ordered"].count())
+    yield Figure("Units needed", Total(rows, "recommended_buy"), ordered)
     if priced := rows["worth"].count():
-        detail = "at full price" if priced == len(rows) else f"from the {formats.count(priced)} that have a price"
-        yield Figure(formats.total(rows["worth"].sum()), "Expected sales", detail)
+        detail = "at full price" if priced == len(rows) else "of those that have a price"
+        yield Figure("Expected sales", Total(rows, "worth", "total"), (detail,))
 
 
-def _charts(rows: pd.DataFrame, categories: pd.DataFrame, formats: Formats) -> Iterator[Chart]:
-    if len(categories) > 1:
-        demand = categories.set_index("category")["expected"].nlargest(6)
-        share = formats.percent(demand.iloc[0] / rows["expected"].sum())
-        yield Chart(
-            "Where the demand is", f"{demand.index[0]} has {share} of the expected units.", charts.bars(demand, ",d")
-        )
-    counts = np.histogram(rows["p_flop"], bins=5, range=(0, 1))[0]
+def _charts(rows: pd.DataFrame, by_category: bool) -> Iterator[Chart]:
+    if by_category:
+        yield Chart("bars", "Where the demand is", "Expected units of the largest categories.", rows, CATEGORY, DEMAND)
     yield Chart(
+        "columns",
         "How risky the range is",
-        f"{formats.count(rows['likely_flop'].sum())} of {formats.count(len(rows))} are more likely to flop than not. "
-        "For an ordinary product the risk is 25%.",
-        charts.columns([f"{low}–{low + 20}%" for low in range(0, 100, 20)], counts, "Flop risk", "Products"),
-    )
-
-
-def _decision(table: Table, window: str, evidence: Evidence, formats: Formats) -> Decision:
-    rows = table.rows[table.rows["still_to_buy"] > 0]
-    rows = rows.assign(worth=rows["still_to_buy"] * rows["price"]).sort_values(
-        ["worth", "still_to_buy"], ascending=False
-    )
-    beyond = ", beyond what is ordered" * bool(table.rows["ordered"].count())
-    worth = f" Worth {formats.total(rows['worth'].sum())} at full price." * bool(rows["worth"].notna().all())
-    doubt = " Some have no launch date, and may not be new." * bool(rows["undated"].any())
-    return Decision(
-        "Buy",
-        formats.count(rows["still_to_buy"].sum(), "unit") if len(rows) else "Nothing",
-        f"Of {formats.count(len(rows), 'new product')}, {window}{beyond}.{worth}{doubt}" if len(rows) else COVERED,
-        top_picks(
-            rows,
-            lambda row: (
-                f"Buy {formats.count(row.still_to_buy)}{' more' * (row.ordered > 0)}; "
-                f"demand {formats.count(row.low)} to {formats.count(row.high)}"
-            ),
-        ),
-        "at full price",
-        verdicts.trust(evidence),
-        table,
+        t"{Total(rows, 'likely_flop')} of {Total(rows, 'id')} are more likely to flop than not. "
+        t"For an ordinary product the risk is 25%.",
+        rows,
+        Column("risk", "Flop risk"),
+        Column("products", "Products", "count"),
+        order=RISKS,
     )

@@ -1,6 +1,6 @@
 """Reviews: how products are rated, and where a review's words and its stars part ways."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -8,50 +8,58 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from shelfcast.columns import values
+from shelfcast.columns import meanings, values
 from shelfcast.data.dataset import Dataset
 from shelfcast.errors import InputError
-from shelfcast_reports.catalog import PRODUCT, guess_column, text_or_missing
+from shelfcast_reports.catalog import summed_for_filter, text_or_missing
 from shelfcast_reports.evidence import Evidence
 from shelfcast_reports.formats import Formats
-from shelfcast_reports.parts import Chart, Column, Figure, Section, Table
-from shelfcast_reports.render import charts
+from shelfcast_reports.parts import PRODUCT, Chart, Column, Figure, Section, Table, Total
+from shelfcast_reports.shop import Shop
 
-PRODUCT_COLUMNS = ("(product|item|article)(id|code|no|number)?|sku|asin",)
 DISAGREEMENT = 2
 """In stars."""
 PRIOR_REVIEWS = 5
 """A product is ranked as if it also had this many average reviews, so that one angry customer does not top the list."""
+CHARTED_DAYS = 730
+LATEST_REVIEWS, MOST_QUOTED, LONGEST_QUOTE = 3, 4_000, 600
+STARS, WRITTEN = Column("stars", "Stars given", "count"), Column("written", "Written", "date")
+WORDS = Column("words", "Review", "prose", under=(Column("review", "Review id", caption="Review {}"),))
 
 
-def reviews(evidence: Evidence, shops: Sequence[Evidence], formats: Formats) -> Section | None:
-    """`shops` are the models whose tables may name the reviewed products."""
-    if evidence.dataset is None or (rows := _reviews(evidence, evidence.dataset, shops)).empty:
-        return None
-    at_odds = rows[(rows["stars"] - rows["by_words"]).abs() >= DISAGREEMENT]
-    tables = [_by_product(rows)] if rows["code"].notna().any() else []
+def reviews(evidence: Evidence, shop: Shop, formats: Formats) -> Iterator[Section]:
+    if evidence.dataset is None or (rows := _reviews(evidence, evidence.dataset, shop)).empty:
+        return
+    rows["at_odds"] = ((rows["stars"] - rows["by_words"]).abs() >= DISAGREEMENT) & rows["words"].notna()
+    rows["given"] = rows["stars"].map({stars: formats.count(stars, "star") for stars in rows["stars"].unique()})
+    rows["month"] = rows["written"].dt.to_period("M").dt.to_timestamp()
+    rows["month"] = rows["month"].where(rows["month"] > rows["month"].max() - pd.Timedelta(days=CHARTED_DAYS))
+    counted = rows.assign(reviews=1, checked=rows["by_words"].notna()).drop(columns="by_words")
+    sums = summed_for_filter(counted, shop.products, "given", "month")
     figures = [
-        Figure(
-            formats.show(rows["stars"].mean(), "decimal"),
-            "Average rating",
-            f"from {formats.count(len(rows), 'review')}",
-        ),
-        Figure(formats.percent(rows["poor"].mean()), "Poor ratings", "below the middle of the scale"),
+        _average(sums),
+        Figure("Poor ratings", Total(sums, "poor", "percent", per="reviews"), ("below the middle of the scale",)),
     ]
+    named, tables, details = rows.dropna(subset="id"), list[Table](), list[Figure | Table]()
+    if len(named):
+        tables.append(_by_product(named))
+        details = [_average(tables[0].rows.assign(stars=lambda each: each["stars"] * each["reviews"]))]
+        details += _latest(named, formats)
     if rows["words"].notna().any() and not evidence.card.validation.baseline_published:
-        tables.append(_at_odds(at_odds.dropna(subset="words")))
-        read = f"of {formats.count(rows['by_words'].count(), 'review')} checked"
-        figures.append(Figure(formats.count(len(tables[-1].rows)), "Words and stars disagree", read))
-    return Section(
+        tables.append(_at_odds(rows[rows["at_odds"]], formats))
+        checked = t"of {Total(sums, 'checked', noun='review')} checked"
+        figures.append(Figure("Words and stars disagree", Total(sums, "at_odds"), (checked,)))
+    yield Section(
         "Reviews",
         "What customers say, and where their words do not match the stars that they gave.",
         figures=tuple(figures),
-        charts=tuple(_charts(rows, formats)),
+        charts=tuple(_charts(sums)),
         tables=tuple(tables),
+        details=tuple(details),
     )
 
 
-def _reviews(evidence: Evidence, dataset: Dataset, shops: Sequence[Evidence]) -> pd.DataFrame:
+def _reviews(evidence: Evidence, dataset: Dataset, shop: Shop) -> pd.DataFrame:
     source, inputs = dataset.rows.set_axis(dataset.ids), evidence.card.inputs
     rows = pd.DataFrame({"review": dataset.ids, "stars": dataset.target}, dataset.ids)
     if evidence.held:
@@ -63,14 +71,11 @@ def _reviews(evidence: Evidence, dataset: Dataset, shops: Sequence[Evidence]) ->
     rows["words"] = texts[0].str.cat(texts[1:], sep="\n", na_rep="").str.strip().replace("", None) if texts else None
 
     columns = source.columns.drop(dataset.id)
-    shared = [shop for shop in shops if shop.model.manifest.id in columns]
-    product = shared[0].model.manifest.id if shared else guess_column(columns, PRODUCT_COLUMNS)
-    rows["code"] = text_or_missing(source[product]) if product else None
+    shared = (each.model.manifest.id for each in shop.models if each.model.manifest.id in columns)
+    product = next(shared, None) or meanings.PRODUCT_CODE.find(columns)
+    rows["id"] = text_or_missing(source[product]) if product else pd.Series(index=rows.index, dtype="str")
     rows["written"] = _written_on(source.drop(columns=[dataset.id, product], errors="ignore"), evidence.settings.time)
-    known = ["name", "category", "photo"]
-    catalog = (shared or shops)[0].catalog[known] if shops and product else pd.DataFrame(columns=known)
-    rows[known] = catalog.reindex(rows["code"]).set_axis(rows.index)
-    return rows.assign(name=rows["name"].fillna(rows["code"])).dropna(subset="stars")
+    return rows.dropna(subset="stars")
 
 
 def _written_on(source: pd.DataFrame, time: str | None) -> Any:
@@ -82,10 +87,16 @@ def _written_on(source: pd.DataFrame, time: str | None) -> Any:
     return pd.NaT
 
 
+def _average(sums: pd.DataFrame) -> Figure:
+    count = Total(sums, "reviews", noun="review")
+    return Figure("Average rating", Total(sums, "stars", "decimal", per="reviews"), (t"from {count}",))
+
+
 def _by_product(rows: pd.DataFrame) -> Table:
-    groups = rows.groupby("code")
-    products = groups[["name", "category", "photo"]].first().join(groups[["stars", "by_words", "poor"]].mean())
-    products["reviews"], products["latest"] = groups.size(), groups["written"].max()
+    groups = rows.groupby("id")
+    products = (
+        groups[["stars", "by_words", "poor"]].mean().assign(reviews=groups.size(), latest=groups["written"].max())
+    )
     standing = (groups["stars"].sum() + PRIOR_REVIEWS * rows["stars"].mean()) / (groups.size() + PRIOR_REVIEWS)
     return Table(
         "Ratings by product",
@@ -102,35 +113,42 @@ def _by_product(rows: pd.DataFrame) -> Table:
     )
 
 
-def _at_odds(rows: pd.DataFrame) -> Table:
+def _latest(rows: pd.DataFrame, formats: Formats) -> Iterator[Table]:
+    rows = rows.dropna(subset="words").sort_values("written", ascending=False, kind="stable")
+    place = rows.groupby("id").cumcount().to_numpy()
+    # Where they do not all fit, each product's last review comes before any product's second.
+    quoted = rows.iloc[np.argsort(place, kind="stable")[: (place < LATEST_REVIEWS).sum()]]
+    if len(quoted):
+        note = f"This file quotes the shop's latest {formats.count(MOST_QUOTED)}. Your table of reviews has the rest."
+        yield Table("Latest reviews", _quotes(quoted), (WORDS, STARS, WRITTEN), note * (len(quoted) > MOST_QUOTED))
+
+
+def _at_odds(rows: pd.DataFrame, formats: Formats) -> Table:
+    rows = rows.loc[(rows["stars"] - rows["by_words"]).abs().sort_values(ascending=False, kind="stable").index]
+    cut = f" These are the first {formats.count(MOST_QUOTED)}: the table shelfcast_holdout has all."
     return Table(
         "Words and stars disagree",
-        rows.loc[(rows["stars"] - rows["by_words"]).abs().sort_values(ascending=False).index],
-        (
-            PRODUCT,
-            Column("words", "Review", "prose", under=(Column("review", "Review id", caption="Review {}"),)),
-            Column("stars", "Stars given", "count"),
-            Column("by_words", "Stars by the words", "decimal"),
-            Column("written", "Written", "date"),
-        ),
+        _quotes(rows),
+        (PRODUCT, WORDS, STARS, Column("by_words", "Stars by the words", "decimal"), WRITTEN),
         f"Reviews that read at least {DISAGREEMENT} stars better or worse than they were rated: "
-        "a slip of the finger, a hidden complaint, or sarcasm.",
+        "a slip of the finger, a hidden complaint, or sarcasm." + cut * (len(rows) > MOST_QUOTED),
         "No review reads much better or worse than its stars.",
     )
 
 
-def _charts(rows: pd.DataFrame, formats: Formats) -> Iterator[Chart]:
-    counts = rows["stars"].value_counts().sort_index(ascending=False)
+def _quotes(rows: pd.DataFrame) -> pd.DataFrame:
+    rows = rows.head(MOST_QUOTED)
+    words = rows["words"]
+    return rows.assign(words=words.where(words.str.len() <= LONGEST_QUOTE, words.str[:LONGEST_QUOTE] + "…"))
+
+
+def _charts(sums: pd.DataFrame) -> Iterator[Chart]:
+    best_first = tuple((sums["stars"] / sums["reviews"]).groupby(sums["given"]).max().sort_values().index[::-1])
+    count = Column("reviews", "Reviews", "count")
     yield Chart(
-        "Stars given",
-        f"{formats.percent(counts.max() / len(rows))} of reviews give {formats.count(counts.idxmax(), 'star')}.",
-        charts.bars(counts.rename(lambda stars: formats.count(stars, "star")), ",d"),
+        "bars", "Stars given", "Reviews by their rating.", sums, Column("given", "Stars"), count, order=best_first
     )
-    months = rows.groupby(rows["written"].dt.to_period("M").dt.to_timestamp())["stars"].agg(["mean", "size"])
-    months = months.loc[months["size"] >= PRIOR_REVIEWS, "mean"]
-    if len(months) > 1:
-        yield Chart(
-            "Average rating by month",
-            f"The latest month averages {formats.show(months.iloc[-1], 'decimal')}.",
-            charts.line(months, None, "Stars", ".1f", (counts.index.min(), counts.index.max())),
-        )
+    if sums["month"].nunique() > 1:
+        mean = Column("mean", "Stars", "decimal", ratio=("stars", "reviews"))
+        reading = "A month with few reviews swings widely."
+        yield Chart("line", "Average rating by month", reading, sums, Column("month", "Month", "date"), mean)

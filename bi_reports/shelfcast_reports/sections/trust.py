@@ -1,19 +1,19 @@
 """Trust: how each model did on products that it had not seen, and how it has done since."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from shelfcast.monitoring import metrics
+from shelfcast.results.reads import read_drift, read_launch_forecasts
 from shelfcast.store.validation import PhotoValue, Validation
 from shelfcast_reports import verdicts
-from shelfcast_reports.catalog import CATEGORY
 from shelfcast_reports.evidence import Evidence
 from shelfcast_reports.formats import Formats
-from shelfcast_reports.parts import Chart, Column, Figure, Section, Table, Tone
-from shelfcast_reports.render import charts
+from shelfcast_reports.parts import CATEGORY, Chart, Column, Figure, Kind, Section, Table, Tone, fixed_chart
+from shelfcast_reports.shop import Shop
 
 OURS, AVERAGE = "This forecast", "Plain average"
 SIMPLIFIED = "A simpler forecast is used for this test, so compare these misses only with each other."
@@ -22,20 +22,17 @@ MORE_DATA_GAIN = 0.02
 SHIFTS: dict[str, Tone] = {"Steady": "good", "Shifting": "warn", "Very different": "bad"}
 
 
-def trust(evidence: Evidence, formats: Formats) -> Section:
+def trust(evidence: Evidence, shop: Shop, formats: Formats) -> Iterator[Section]:
     validation = evidence.card.validation
-    rated = evidence.card.task == "rating"
-    intro = (
-        f"Checked on {formats.count(validation.rows, 'review' if rated else 'product')} that it had not learnt from."
-    )
-    if not rated:
+    intro = f"Checked on {formats.count(validation.rows, evidence.subject.row)} that it had not learnt from."
+    if _by_ratio(evidence):
         factor = np.exp(validation.scores.error)
         intro += (
             f" Its typical miss is {formats.percent(factor - 1)}: a forecast of 100 commonly turns out "
             f"anywhere from {formats.count(100 / factor)} to {formats.count(100 * factor)}."
         )
-    tables = (_by_category(evidence), _confusion(validation), _flops_and_hits(validation), _drift(evidence))
-    return Section(
+    tables = (_by_category(evidence, shop), _confusion(validation), _flops_and_hits(validation), _drift(evidence))
+    yield Section(
         "Trust",
         intro,
         evidence.title,
@@ -43,6 +40,7 @@ def trust(evidence: Evidence, formats: Formats) -> Section:
         figures=(*_figures(evidence, formats), *_realised(evidence, formats)),
         charts=(*_accuracy_charts(evidence, formats), *_ingredient_charts(evidence, formats)),
         tables=tuple(table for table in tables if table),
+        whole_shop=True,
     )
 
 
@@ -51,83 +49,96 @@ def typical_miss(losses: pd.Series | np.ndarray) -> float:
     return float(np.expm1(np.sqrt(losses.mean())))
 
 
+def _by_ratio(evidence: Evidence) -> bool:
+    """Whether misses are percentages. Otherwise they are differences, such as stars."""
+    return evidence.task.log_floor is not None
+
+
 def _figures(evidence: Evidence, formats: Formats) -> Iterator[Figure]:
-    validation, task = evidence.card.validation, evidence.card.task
+    validation = evidence.card.validation
     ours, plain = validation.scores, validation.baseline
     ours_off, plain_off = verdicts.mean_errors(evidence, formats)
-    yield Figure(ours_off, "Off by, on average", f"the plain average is off by {plain_off}")
+    yield Figure("Off by, on average", ours_off, (f"the plain average is off by {plain_off}",))
     if ours.accuracy is not None and plain.accuracy is not None:
         commonest = f"the commonest rating is right {formats.percent(plain.accuracy)} of the time"
-        yield Figure(formats.percent(ours.accuracy), "Exactly right", commonest)
+        yield Figure("Exactly right", formats.percent(ours.accuracy), (commonest,))
     if validation.coverage is not None:
-        yield Figure(formats.percent(validation.coverage), "Landed inside the range", "the aim is 80%")
-    if validation.total_ratio is not None and task != "rating":
-        yield Figure(formats.percent(validation.total_ratio), "Total forecast", "of the actual total; the aim is 100%")
+        yield Figure("Landed inside the range", formats.percent(validation.coverage), ("the aim is 80%",))
+    if validation.total_ratio is not None and _by_ratio(evidence):
+        aim = "of the actual total; the aim is 100%"
+        yield Figure("Total forecast", formats.percent(validation.total_ratio), (aim,))
 
 
 def _realised(evidence: Evidence, formats: Formats) -> Iterator[Figure]:
-    if evidence.card.task != "sell_through":
+    if not evidence.task.before_launch:
         return
-    label, ended = "Miss on real launches", evidence.launches.dropna(subset="actual").astype({"sold_out": bool})
+    launches = read_launch_forecasts(evidence.results, evidence.card.model)
+    label, ended = "Miss on real launches", launches.dropna(subset="actual").astype({"sold_out": bool})
     if ended.empty:
-        yield Figure("Not yet", label, "known once a launch that it forecast ends its window")
+        yield Figure(label, "Not yet", ("known once a launch that it forecast ends its window",))
         return
-    ours, plain = (typical_miss(metrics.row_losses("sell_through", ended, name)) for name in ("prediction", "baseline"))
+    ours, plain = (
+        typical_miss(metrics.row_losses(evidence.task.name, ended, name)) for name in ("prediction", "baseline")
+    )
     detail = f"on {formats.count(len(ended), 'product')}; the plain average missed by {formats.percent(plain)}"
-    yield Figure(formats.percent(ours), label, detail)
+    yield Figure(label, formats.percent(ours), (detail,))
 
 
 def _accuracy_charts(evidence: Evidence, formats: Formats) -> Iterator[Chart]:
     card, holdout = evidence.card, evidence.holdout
-    rated = card.task == "rating"
-    if not rated and (known := holdout[~holdout["sold_out"]]).size:
-        yield Chart(
-            "Forecast against actual",
-            "The nearer the dots lie to the dashed line, the better."
-            + " Products that sold out are not shown." * (len(known) < len(holdout)),
-            charts.against(known["prediction"], known["actual"], ("Forecast", "Actual"), card.task == "price"),
-        )
     errors = {OURS: card.validation.scores.error, AVERAGE: card.validation.baseline.error}
-    if rated:
+    if not _by_ratio(evidence):
         plain = card.gate.overall("baseline")
         errors = {OURS: plain.error, AVERAGE: plain.rival_error} if plain else {}
+    elif len(known := holdout[~holdout["sold_out"]]):
+        reading = "The nearer the dots lie to the dashed line, the better."
+        reading += " Products that sold out are not shown." * (len(known) < len(holdout))
+        axes = Column("prediction", "Forecast", evidence.kind), Column("actual", "Actual", evidence.kind)
+        yield Chart("dots", "Forecast against actual", reading, known.reset_index(), *axes)
     reading = "Shorter is better. The plain average gives the same answer every time."
     if champion := card.gate.overall("champion"):
         errors |= {"Previous version": champion.rival_error}
-        ours = formats.show(champion.error, "decimal") if rated else formats.percent(np.expm1(champion.error))
         reading += f" The previous version is judged on the {formats.count(champion.rows)} that both were checked on, "
-        reading += f"where this one misses by {ours}."
+        reading += f"where this one misses by {formats.show(*_as_miss(evidence, champion.error))}."
     if errors:
-        yield Chart("Typical miss" + ", in stars" * rated, reading, _bars(errors, rated, OURS))
+        title = "Typical miss" if _by_ratio(evidence) else f"Typical miss, in {evidence.task.unit}"
+        yield _misses_chart(evidence, title, reading, errors, stressed=OURS)
 
 
 def _ingredient_charts(evidence: Evidence, formats: Formats) -> Iterator[Chart]:
-    validation, rated = evidence.card.validation, evidence.card.task == "rating"
+    validation = evidence.card.validation
     if len(weeks := validation.by_known_weeks) > 1:
         ages = ["Before launch", *(f"After {formats.count(n, 'week')}" for n in range(1, len(weeks)))]
         errors = {age: scores.error for age, scores in zip(ages, weeks, strict=True)}
-        yield Chart(
-            "What early sales add", "The typical miss, as the first weeks' sales come in.", _bars(errors, rated)
-        )
+        reading = "The typical miss, as the first weeks' sales come in."
+        yield _misses_chart(evidence, "What early sales add", reading, errors)
     if photo := validation.photo:
         errors = {"Photo alone": photo.photo_only, "Attributes alone": photo.attributes_only, "Both": photo.both}
-        bars = _bars(errors, rated, "Both" if photo.used else "Attributes alone")
-        yield Chart("What the photo adds", f"{_photo_reading(photo)} {SIMPLIFIED}", bars)
+        reading, used = f"{_photo_reading(photo)} {SIMPLIFIED}", "Both" if photo.used else "Attributes alone"
+        yield _misses_chart(evidence, "What the photo adds", reading, errors, stressed=used)
     if len(curve := validation.learning_curve) > 1:
         helps = curve[-1].error < curve[-2].error * (1 - MORE_DATA_GAIN)
         reading = "Yes: the miss is still shrinking." if helps else "Not much: the miss has levelled off."
-        misses, number_format = _as_misses({point.rows: point.error for point in curve}, rated)
-        line = charts.line(misses, f"{'Reviews' if rated else 'Products'} learnt from", "Typical miss", number_format)
-        yield Chart("Would more data help?", f"{reading} {SIMPLIFIED}", line)
+        points = {point.rows: point.error for point in curve}
+        yield _misses_chart(evidence, "Would more data help?", f"{reading} {SIMPLIFIED}", points, form="line")
 
 
-def _as_misses(errors: dict[Any, float], rated: bool) -> tuple[pd.Series, str]:
-    """Errors as a buyer reads them, in stars or percent, and their number format."""
-    return (pd.Series(errors), ".2f") if rated else (np.expm1(pd.Series(errors)), ".0%")
+def _as_miss(evidence: Evidence, error: float) -> tuple[float, Kind]:
+    """An error as a buyer reads it."""
+    return (np.expm1(error), "percent") if _by_ratio(evidence) else (error, "decimal")
 
 
-def _bars(errors: dict[str, float], rated: bool, stressed: str | None = None) -> charts.Spec:
-    return charts.bars(*_as_misses(errors, rated), stressed)
+def _misses_chart(
+    evidence: Evidence,
+    title: str,
+    reading: str,
+    errors: dict[Any, float],
+    stressed: str | None = None,
+    form: Literal["bars", "line"] = "bars",
+) -> Chart:
+    misses = {name: _as_miss(evidence, error)[0] for name, error in errors.items()}
+    axes = f"{evidence.subject.row.capitalize()}s learnt from", "Typical miss"
+    return fixed_chart(form, title, reading, misses, _as_miss(evidence, 0)[1], axes, stressed)
 
 
 def _photo_reading(photo: PhotoValue) -> str:
@@ -137,12 +148,12 @@ def _photo_reading(photo: PhotoValue) -> str:
     return f"Photos help, {sure}."
 
 
-def _by_category(evidence: Evidence) -> Table | None:
-    if evidence.card.task == "rating" or evidence.dataset is None or evidence.holdout.empty:
-        return None
+def _by_category(evidence: Evidence, shop: Shop) -> Table | None:
     holdout = evidence.holdout
-    losses = {name: metrics.row_losses(evidence.card.task, holdout, name) for name in ("prediction", "baseline")}
-    groups = pd.DataFrame(losses, holdout.index).groupby(evidence.catalog["category"].reindex(holdout.index))
+    if not _by_ratio(evidence) or holdout.empty:
+        return None
+    losses = {name: metrics.row_losses(evidence.task.name, holdout, name) for name in ("prediction", "baseline")}
+    groups = pd.DataFrame(losses, holdout.index).groupby(shop.products["category"].reindex(holdout.index))
     rows = groups.agg(typical_miss).assign(products=groups.size())
     rows = rows[rows["products"] >= SMALLEST_CATEGORY].sort_values("products", ascending=False)
     rows["verdict"] = np.where(rows["prediction"] < rows["baseline"], "Better", "No better")
@@ -153,7 +164,7 @@ def _by_category(evidence: Evidence) -> Table | None:
         Column("baseline", "Plain average's miss", "percent"),
         Column("verdict", "Against the average", "tag", tones={"Better": "good", "No better": "bad"}),
     )
-    note = f"Categories with at least {SMALLEST_CATEGORY} products checked."
+    note = f"Categories with at least {SMALLEST_CATEGORY} products checked, from all suppliers."
     return Table(f"{evidence.title}: miss by category", rows.reset_index(), columns, note) if len(rows) > 1 else None
 
 
@@ -183,7 +194,7 @@ def _flops_and_hits(validation: Validation) -> Table | None:
 
 
 def _drift(evidence: Evidence) -> Table | None:
-    drift = evidence.drift
+    drift = read_drift(evidence.results, evidence.card.model)
     rows = drift[drift["checked_at"] == drift["checked_at"].max()].sort_values("shift", ascending=False)
     if rows.empty:
         return None

@@ -1,0 +1,81 @@
+"""The weekly forecast as `shelfcast_weekly` holds it, and what was forecast for weeks that have ended."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from shelfcast.monitoring.metrics import HIGH
+from shelfcast.results.reads import read_rows
+from shelfcast.results.tables import WEEKLY, WEEKLY_HISTORY
+from shelfcast_reports.evidence import Evidence
+
+SERIES = ["id", "location"]
+FIGURES = ("expected", "low", "high", "override")
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Each array is `[series, weeks]`."""
+
+    keys: pd.DataFrame
+    first_week: date
+    expected: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    override: np.ndarray
+    """NaN where the planner has said nothing."""
+    shared_spread: float
+    """The share by which the total of all series was off in the model's tests, in eight weeks of ten."""
+
+    @property
+    def planned(self) -> np.ndarray:
+        """What decisions go by."""
+        return np.where(np.isnan(self.override), self.expected, self.override)
+
+    def take(self, rows: np.ndarray) -> Outlook:
+        figures = {name: getattr(self, name)[rows] for name in FIGURES}
+        return replace(self, keys=self.keys[rows].reset_index(drop=True), **figures)
+
+
+def read_outlook(models: Sequence[Evidence]) -> Outlook | None:
+    """Where weekly models overlap, the first one speaks."""
+    tables = [read_rows(each.results, WEEKLY, each.card.model, only=(*SERIES, "week", *FIGURES)) for each in models]
+    if not (tables := [rows for rows in tables if len(rows)]):
+        return None
+    rows = pd.concat(tables).drop_duplicates([*SERIES, "week"]) if len(tables) > 1 else tables[0]
+    series = rows.groupby(SERIES, sort=False).ngroup().to_numpy()
+    week = ((rows["week"] - rows["week"].min()).dt.days // 7).to_numpy()
+    figures = np.full((len(FIGURES), series.max() + 1, week.max() + 1), np.nan)
+    figures[:, series, week] = rows[list(FIGURES)].to_numpy().T
+    keys = rows[SERIES].iloc[np.unique(series, return_index=True)[1]].reset_index(drop=True)
+    expected, low, high, override = figures
+    return Outlook(keys, rows["week"].min().date(), expected, low, high, override, _shared_spread(models[0].holdout))
+
+
+def past_forecast(models: Sequence[Evidence], week: date) -> tuple[pd.Series, bool]:
+    """The expected units of a week that has ended, by series, and whether they come from the model's test.
+
+    They do until a night has forecast that week.
+    """
+    table = WEEKLY_HISTORY
+    for each in models:
+        made = table.c.week == week, table.c.weeks_ahead == 1
+        if len(kept := read_rows(each.results, table, each.card.model, *made, only=(*SERIES, "expected"))):
+            return kept.set_index(SERIES)["expected"], False
+    for each in models:
+        tested = each.holdout.reset_index()
+        tested = tested[tested["origin"] + pd.to_timedelta(7 * (tested["weeks_ahead"] - 1), "D") == pd.Timestamp(week)]
+        if len(tested):
+            return tested.sort_values("weeks_ahead").drop_duplicates(SERIES).set_index(SERIES)["expected"], True
+    return pd.Series(dtype=float), False
+
+
+def _shared_spread(holdout: pd.DataFrame) -> float:
+    totals = holdout[~holdout["sold_out"]].groupby(["origin", "weeks_ahead"])[["actual", "expected"]].sum()
+    totals = totals[totals["expected"] > 0]
+    misses = totals["actual"] / totals["expected"] - 1
+    return float(special.ndtri(HIGH) * np.sqrt((misses**2).mean())) if len(misses) else 0
