@@ -137,7 +137,10 @@ def _total_changed(place: str, tonight: Tally, then: Tally, settled: tuple[int, 
         return
     what, counts = f"{place.capitalize()} lines", f"the same days have {lines:,.0f}, and they had {had_lines:,.0f}"
     if LEFT < lines / had_lines < GROWN:
-        yield f"{what} have units that are {units / had_units:.3g} times what they were. Has their unit changed?"
+        # One giant order moves the total too, but not the usual week.
+        filled = whole & (before[1] > 0)
+        if not LEFT < (factor := np.median(now[1, filled] / before[1, filled])) < GROWN:
+            yield f"{what} have units that are {factor:.3g} times what they were. Has their unit changed?"
     elif units < had_units:
         yield f"{what} are missing: {counts}."
     elif place != "plans":  # a plan that is there twice says the same

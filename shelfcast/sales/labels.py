@@ -187,7 +187,6 @@ def _to_date(sales: SalesBook, stock: StockBook, today: int, last_day: float) ->
             "sold_ever": _net(sales.total),
             "takings": sales.takings,
             "first_price": sales.first_price,
-            "recent_price": sales.last_price,
             "on_hand": _net(np.where(np.isnan(stock.on_hand), received - sales.total, stock.on_hand)),
             "opening": _net(np.where(np.isnan(opening), in_window + stock.at_end_of_window, opening)),
             "received": received,

@@ -8,7 +8,7 @@ from shelfcast.sales.labels import Stage
 from shelfcast.sales.trade import Trade
 from shelfcast.settings import Settings
 
-FIGURES = ["days_live", "sold", "sold_last_7_days", "recent_price", "first_price", "on_hand", "received", "on_order"]
+FIGURES = ["days_live", "sold", "sold_last_7_days", "first_price", "on_hand", "received", "on_order"]
 
 
 def in_season(dataset: Dataset) -> pd.DataFrame:

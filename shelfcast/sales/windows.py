@@ -33,7 +33,7 @@ class SalesBook:
         self.by_week = np.zeros((len(start), weeks))
         """Pre-orders count in the first."""
         self.total, self.takings, self._received = np.zeros((3, len(start)))
-        self.first_price, self.last_price = np.full((2, len(start)), np.nan)
+        self.first_price = np.full(len(start), np.nan)
         self.ran_out = np.zeros(len(start), bool)
         """At the end of a day in the window, all that had been received was sold."""
         self._on_the_way = deque(deliveries.days)
@@ -57,7 +57,7 @@ class SalesBook:
     def _add_prices(self, day: Day) -> None:
         np.add.at(self.takings, day.series, day.takings)
         product, size_of = np.unique(day.series, return_inverse=True)
-        price = self.last_price[product] = np.bincount(size_of, day.takings) / np.bincount(size_of, day.gross)
+        price = np.bincount(size_of, day.takings) / np.bincount(size_of, day.gross)
         self.first_price[product] = np.where(np.isnan(self.first_price[product]), price, self.first_price[product])
 
 

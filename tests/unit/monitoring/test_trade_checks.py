@@ -75,6 +75,14 @@ def test_an_ordinary_night_passes(whole, night):
     assert not faults(tonight, None)
 
 
+def test_one_giant_order_may_come_late_or_be_cancelled(tmp_path):
+    sales = SHOP.tables_on(NIGHT)["sales"]
+    giant = pd.concat([sales, sales.iloc[[2000]].assign(units=80_995)])
+    with_it, without = (profile(trade_of(tmp_path, {"sales": lines})) for lines in (giant, sales))
+    assert not faults(with_it, without)
+    assert not faults(without, with_it)
+
+
 def test_a_store_that_closed_gets_no_orders(whole):
     assert whole.closed_locations == ["Harbour"]
     assert whole.as_of(SHOP.today(HARBOUR_CLOSES).date()).closed_locations == []
