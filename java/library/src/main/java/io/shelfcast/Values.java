@@ -8,6 +8,9 @@ import module java.base;
 final class Values {
     static final int MAX_TEXT_BYTES = 1_000_000;
 
+    /** BigDecimal takes quadratic time over a longer run of digits, which is no category in any spelling. */
+    private static final int MAX_DIGITS = 1_000;
+
     private static final Pattern NUMBER = Pattern.compile("[+-]?(\\d++(\\.\\d*+)?|\\.\\d++)([eE][+-]?\\d{1,3})?");
     private static final Map<String, String> TRUTHS = Map.of("true", "1", "false", "0");
 
@@ -120,27 +123,9 @@ final class Values {
                 .toList();
     }
 
-    /** Moves the point in the text itself, as BigDecimal takes quadratic time over a long run of digits. */
     private static String plainDecimal(String spelling) {
-        int end = Math.max(spelling.indexOf('e'), spelling.indexOf('E'));
-        int exponent = end < 0 ? 0 : Integer.parseInt(spelling.substring(end + 1));
-        boolean negative = spelling.startsWith("-");
-        String mantissa =
-                spelling.substring(negative || spelling.startsWith("+") ? 1 : 0, end < 0 ? spelling.length() : end);
-        int point = mantissa.contains(".") ? mantissa.indexOf('.') : mantissa.length();
-        String padding = "0".repeat(Math.abs(exponent) + 1);
-        String digits = padding + mantissa.replace(".", "") + padding;
-        point += padding.length() + exponent;
-
-        int first = 0;
-        int last = digits.length();
-        while (first < point - 1 && digits.charAt(first) == '0') {
-            first++;
-        }
-        while (last > point && digits.charAt(last - 1) == '0') {
-            last--;
-        }
-        String plain = digits.substring(first, point) + (last > point ? "." + digits.substring(point, last) : "");
-        return negative && !plain.equals("0") ? "-" + plain : plain;
+        return spelling.length() > MAX_DIGITS
+                ? spelling
+                : new BigDecimal(spelling).stripTrailingZeros().toPlainString();
     }
 }

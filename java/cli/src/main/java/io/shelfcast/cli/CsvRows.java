@@ -13,6 +13,8 @@ final class CsvRows implements Rows.Reader<IOException>, Closeable {
     private static final int FOOTER_ROWS = 20;
     private static final Pattern TOTALS = Pattern.compile("(?i)((grand )?totals?|sum(me)?|gesamt):?");
     private static final Pattern FIGURE = Pattern.compile("(?U)\\W{0,3}\\d[\\d\\s.,:/-]*+\\W{0,3}");
+    private static final Pattern UNIT = Pattern.compile(
+            "(?i)[(\\[]?(in )?([-%$€£¥]|usd|eur|gbp|[km]?g|[cmk]?m|m?l|lbs?|oz|pcs|units|days|weeks)[)\\]]?");
     /** What exports put around a cell so that a spreadsheet neither runs it nor makes a number of it: '-1, ="0123". */
     private static final Pattern GUARDED =
             Pattern.compile("(?s)^(?:'([-+=@].*|\\d[\\w./-]*[\\dA-Z]|\\d)|=\"([^\"]*)\")\\z");
@@ -46,12 +48,19 @@ final class CsvRows implements Rows.Reader<IOException>, Closeable {
         if (file.header().row() > 1) {
             warnings.add("the header is in row " + file.header().row() + ", and what lies above it is left out.");
         }
-        try (Stream<Line> top = file.body()) { // some exports end every row with a separator, or only the header
-            int[] widths = top.limit(2).mapToInt(line -> line.cells().size()).toArray();
-            boolean even = widths.length == 2 && widths[0] == widths[1] && widths[0] >= columns.size();
-            width = even ? widths[0] : file.header().cells().size();
+        List<Line> top;
+        try (Stream<Line> rows = file.body()) {
+            top = rows.limit(2).toList();
         }
-        body = file.body();
+        // Some exports end every row with a separator, or only the header.
+        int[] widths = top.stream().mapToInt(line -> line.cells().size()).toArray();
+        boolean even = widths.length == 2 && widths[0] == widths[1] && widths[0] >= columns.size();
+        width = even ? widths[0] : file.header().cells().size();
+        boolean units = even && areUnits(top.getFirst().cells(), top.getLast().cells());
+        if (units) {
+            warnings.add("row " + top.getFirst().row() + " holds units of measure, and is left out.");
+        }
+        body = file.body().skip(units ? 1 : 0);
         lines = body.iterator();
     }
 
@@ -138,6 +147,15 @@ final class CsvRows implements Rows.Reader<IOException>, Closeable {
             spelled.put(
                     position, new SpelledColumn(file, position, positions, told == null ? usual : told, told != null));
         }
+    }
+
+    /** Whether a row has nothing but units, such as "kg" or "$", and one of them above a figure. */
+    private static boolean areUnits(List<String> cells, List<String> below) {
+        return cells.size() > 1
+                && filled(cells).stream().allMatch(UNIT.asMatchPredicate())
+                && IntStream.range(0, cells.size())
+                        .anyMatch(i -> !cells.get(i).matches("\\s*-?\\s*")
+                                && FIGURE.matcher(below.get(i)).matches());
     }
 
     private static List<String> filled(List<String> cells) {

@@ -8,9 +8,7 @@ import io.shelfcast.Model;
 import io.shelfcast.NativeRuntime;
 import io.shelfcast.ShelfcastException;
 import module java.base;
-import java.util.logging.Handler;
 import java.util.logging.LogManager;
-import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -39,7 +37,6 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
-        showWarnings();
         // Unpacking the native library takes as long as reading the arguments, so do both at once.
         CompletableFuture<Void> runtime = CompletableFuture.runAsync(NativeRuntime::environment);
         System.setErr(new PrintStream(System.err, true, UTF_8));
@@ -51,6 +48,7 @@ public final class Main {
 
     /** Runs one command, and gives its exit status. */
     public static int run(String... arguments) {
+        showWarnings();
         return new CommandLine(new Main())
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((error, _) -> fail(usageProblem(error), 2))
@@ -100,17 +98,9 @@ public final class Main {
     /** Ours as plain lines, and no driver's: those repeat the URL, password and all. */
     private static void showWarnings() {
         LogManager.getLogManager().reset();
-        WARNINGS.addHandler(new Handler() {
-            @Override
-            public void publish(LogRecord warning) {
-                System.err.println(warning.getMessage());
-            }
-
-            @Override
-            public void flush() {}
-
-            @Override
-            public void close() {}
+        WARNINGS.setFilter(warning -> {
+            System.err.println(warning.getMessage());
+            return false;
         });
     }
 }

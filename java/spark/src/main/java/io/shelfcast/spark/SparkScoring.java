@@ -63,7 +63,7 @@ public final class SparkScoring {
                         rows.sparkSession().sparkContext())
                 .broadcast(new ShippedModel(content));
         MapPartitionsFunction<Row, Row> scoring =
-                partition -> new ScoredPartition(shipped.value(), header, keys, partition);
+                partition -> new ScoredPartition(shipped.value(), header, keys, partition).answers();
         return inputs.mapPartitions(scoring, Encoders.row(answers));
     }
 
