@@ -25,6 +25,7 @@ jar:
 
 benchmark: $(READY) .venv-peers/.ready
 	$(BIN)/python benchmarks/peers.py
+	$(BIN)/python benchmarks/weekly.py
 
 constraints: $(UV)
 	$(UV) pip compile -q --all-extras --universal --upgrade --no-header --no-annotate pyproject.toml -o constraints.txt
@@ -39,6 +40,7 @@ $(READY): pyproject.toml constraints.txt .python-version | $(UV)
 	$(UV) pip install -q --python $(BIN)/python --compile-bytecode -c constraints.txt --all-extras -r pyproject.toml -e .
 	touch $@
 
+# AutoGluon's forecasting packages have no build for Python 3.14.
 .venv-peers/.ready: | $(UV)
 	$(UV) venv -q --clear --python 3.13 .venv-peers
 	$(UV) pip install -q --python .venv-peers/bin/python 'autogluon.tabular[lightgbm,catboost,xgboost,fastai]' autogluon.timeseries pyarrow tensorflow

@@ -69,7 +69,5 @@ if __name__ == "__main__":
             measure(folder, "dataset", "weekly", "--out", "series.parquet")
             apart(repeat, folder / "series.parquet", folder / "many.parquet")
             scoring = measure(folder, "score", "weekly", "--input", "many.parquet", "--out", "answers.parquet")
-            print(
-                f"| {count:,} | {training[0]:.0f} s | {training[1]:.1f} GB | {COPIES * count:,} | {scoring[0]:.0f} s | {scoring[1]:.1f} GB |",
-                flush=True,
-            )
+            cells = (f"{seconds:.0f} s | {memory:.1f} GB" for seconds, memory in (training, scoring))
+            print(f"| {count:,} | {next(cells)} | {COPIES * count:,} | {next(cells)} |", flush=True)

@@ -82,7 +82,7 @@ def _findings(validation: Validation) -> Iterator[str]:
     if validation.total_ratio is not None:
         yield f"The total of expected is {validation.total_ratio:.1%} of the actual total."
     if validation.own_total_ratio is not None:
-        yield f"On the rows that it learnt from, the file's total is {validation.own_total_ratio:.1%} of the actual one."
+        yield f"On its own training rows, the file's total is {validation.own_total_ratio:.1%} of the actual one."
     for name, found in (("Flops", validation.flops), ("Hits", validation.hits)):
         if found:
             precision, recall = _shown(found.precision, ".0%"), _shown(found.recall, ".0%")

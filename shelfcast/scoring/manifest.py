@@ -1,6 +1,9 @@
 """What a model file tells its host: which columns it takes, as which tensors, and what it answers."""
 
-from typing import Literal
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Literal, Self
 
 import orjson
 from pydantic import BaseModel, ConfigDict
@@ -62,6 +65,11 @@ class Provenance(Record):
     trained_at: str
     rows: int
     learners: tuple[str, ...]
+
+    @classmethod
+    def now(cls, rows: int, learners: Iterable[str]) -> Self:
+        moment = datetime.now(UTC).isoformat(timespec="seconds")
+        return cls(shelfcast=version("shelfcast"), trained_at=moment, rows=rows, learners=tuple(learners))
 
 
 class Manifest(Record):

@@ -18,27 +18,18 @@ from shelfcast.scoring.model import Model
 from shelfcast.scoring.weekly import products_by_id, series_rows
 from shelfcast_exporter.check import check_export
 from shelfcast_exporter.graph import spread_rows
-from shelfcast_exporter.heads.weekly import RULE
 from shelfcast_trainer.pipeline import Progress, Trained
 from shelfcast_trainer.weekly import validation
 from shelfcast_trainer.weekly.backtest import WeeklyReplay
-from shelfcast_trainer.weekly.calibration import fit_head, forecasts_of
 from shelfcast_trainer.weekly.cold_start import fit_cold_start
 from shelfcast_trainer.weekly.encoding import fit_encoder
 from shelfcast_trainer.weekly.export import WeeklyModel, golden_record, signals_of
 from shelfcast_trainer.weekly.keys import Key, choose_groups
-from shelfcast_trainer.weekly.learners import Fitted, Learners, origins_wanted
-from shelfcast_trainer.weekly.origins import OriginReader, Origins
-from shelfcast_trainer.weekly.validation import FEWEST_WEEKS, Stretches
+from shelfcast_trainer.weekly.learners import Learners, origins_wanted
+from shelfcast_trainer.weekly.origins import OriginReader, without_planned_prices
+from shelfcast_trainer.weekly.trial import run_trial
 
-FEWEST_SALES = 30
-"""Weeks with a sale, before the held-out ones, for any learner to be tried."""
-TRIAL_EFFORT = 0.6
 CHECKED_SERIES = 60
-TOO_SHORT = (
-    f"The history is too short to validate a model, which takes {FEWEST_WEEKS} weeks and {FEWEST_SALES} sales. "
-    "This is the recent average."
-)
 
 replay = WeeklyReplay()
 
@@ -59,9 +50,7 @@ def _checked_series(dataset: Dataset) -> WeeklySeries:
     place, country, series = f"models.{dataset.name}", dataset.settings.country, dataset.series
     assert series is not None
     code, _, region = (country or "").partition("-")
-    if country and region not in ["", *holidays.list_supported_countries().get(code, ())] * (
-        code in holidays.list_supported_countries()
-    ):
+    if country and not (code in (known := holidays.list_supported_countries()) and region in ("", *known[code])):
         raise InputError(
             f'{place}.country: "{country}" has no known holidays. Give an ISO code, such as "GB" or "DE-BY".'
         )
@@ -84,38 +73,23 @@ def _train(
     progress("reading series", 0.25)
     encoder = fit_encoder(series, codes, settings.weeks, settings.country)
     reader = OriginReader(series, encoder, codes, cold_start.priors)
-    stretches = Stretches.of(series.past_weeks, settings.weeks)
     origins = reader.for_training(origins_wanted(len(series), settings), np.random.default_rng(settings.seed))
-    held = reader.for_validation(*stretches.origins(series, settings.weeks))
-    earlier = origins.known_before(stretches.calibration)
-    is_long = series.past_weeks >= FEWEST_WEEKS and np.count_nonzero(earlier.actual[:, 0] > 0) >= FEWEST_SALES
-    learners = Learners(settings, origins, [len(key.hashes) + 1 for key in keys]) if is_long and len(held) else None
+    learners = Learners(settings, origins, [len(key.hashes) + 1 for key in keys])
 
     progress("trials", 0.35)
-    tried = learners.fit(earlier, TRIAL_EFFORT) if learners else []
-    responds = _responds_to_price(tried, origins.take(np.flatnonzero(origins.week >= stretches.calibration)), earlier)
-    if not responds:
-        origins, held = validation.at_standing_prices(origins), validation.at_standing_prices(held)
-    whole_units = bool(np.all(np.nan_to_num(origins.actual) % 1 == 0))
-    signals = signals_of(tried, held.features)
-    forecasts = forecasts_of(signals, settings.weeks)
-    known_then = np.where(held.week[:, None] + np.arange(settings.weeks) < stretches.judged, held.actual, np.nan)
-    then, head = (fit_head(forecasts, actual, held.sold_out, whole_units) for actual in (known_then, held.actual))
-    later = np.flatnonzero(held.week >= stretches.judged)
-    answers = validation.head_answers(then, {name: signal[later] for name, signal in signals.items()})
-    holdout = validation.holdout_rows(series, held.take(later), answers)
-    judged = validation.validate(holdout, held.take(later), {name: own[later] for name, own in forecasts.items()}, head)
+    trial = run_trial(series, reader, origins, learners)
 
     progress("final model", 0.6)
-    fitted = learners.fit(origins, 1) if learners and not judged.baseline_published else []
-    model = WeeklyModel(keys, cold_start, replace(encoder, heeds_plans=responds), fitted, head)
-    progress("export", 0.9)
-    content = model.export(dataset, version, held.features)
-    golden = _check(content, dataset, series, products, model, reader)
-    judged = judged.model_copy(
-        update={"price_response": responds and bool(fitted), "notes": (TOO_SHORT,) * (not learners)}
+    heeds_plans = trial.validation.price_response
+    fitted = (
+        [] if trial.validation.baseline_published else learners.fit(origins if heeds_plans else origins.unplanned(), 1)
     )
-    return Trained(content, golden, judged, holdout.drop(columns=validation.RIVALS))
+    model = WeeklyModel(keys, cold_start, replace(encoder, heeds_plans=heeds_plans), fitted, trial.head)
+
+    progress("export", 0.9)
+    content = model.export(dataset, version, origins.features)
+    golden = _check(content, dataset, series, products, model, reader)
+    return Trained(content, golden, trial.validation, trial.holdout)
 
 
 def _keys(id_column: str, series: WeeklySeries, inputs: Sequence[Input], products: pd.DataFrame) -> list[Key]:
@@ -127,29 +101,6 @@ def _keys(id_column: str, series: WeeklySeries, inputs: Sequence[Input], product
         Key.fit(location if series.keys["location"].any() else None, values.texts(series.keys["location"]), series),
         *choose_groups(inputs, products, series),
     ]
-
-
-def _responds_to_price(learners: Sequence[Fitted], unseen: Origins, seen: Origins) -> bool:
-    """Whether knowing the changes of price improves their weeks' forecasts. Failing unseen ones, the seen decide."""
-    enough = (
-        own for own in map(validation.price_changes, (unseen, seen)) if len(own) >= validation.FEWEST_PRICE_CHANGES
-    )
-    if not learners or (changed := next(enough, None)) is None:
-        return False
-    changed = changed.take(spread_rows(len(changed), 2000))
-
-    def deviance(origins: Origins) -> np.ndarray:
-        forecasts = forecasts_of(signals_of(learners, origins.features), origins.actual.shape[1])
-        mean = (
-            np.mean([own[..., 0] for name, own in forecasts.items() if own.shape[2] == 4 and name != RULE], axis=0)
-            + 1e-3
-        )
-        return np.nansum(np.sqrt(mean) + origins.actual / np.sqrt(mean), axis=1)
-
-    gains = (
-        pd.Series(deviance(validation.at_standing_prices(changed)) - deviance(changed)).groupby(changed.series).sum()
-    )
-    return bool(gains.sum() > np.sqrt(len(gains)) * gains.std(ddof=0))
 
 
 def _check(
@@ -166,6 +117,6 @@ def _check(
     prepared = model.prepare(frame, dataset.folder)
     features = reader.tonight(rows, parts.cold_start.published(prepared, parts.keys[1].codes[rows]))
     if not parts.encoder.heeds_plans:
-        features = replace(features, price_changes=features.price_changes - features.price_changes[..., :1])
+        features = without_planned_prices(features)
     check_export(content, prepared, validation.head_answers(parts.head, signals_of(parts.learners, features)))
     return golden_record(model, {**prepared, **(parts.cold_start.encoded.prepared if parts.cold_start.encoded else {})})

@@ -16,7 +16,8 @@ from shelfcast.scoring.weekly import forecaster, products_by_id
 from shelfcast.tasks import RANGE
 from shelfcast_trainer.backtest import Figure, Knowledge, PastNight, Replay
 from shelfcast_trainer.weekly.calibration import quantile_loss
-from shelfcast_trainer.weekly.validation import FEWEST_WEEKS, QUANTILES
+from shelfcast_trainer.weekly.trial import FEWEST_WEEKS
+from shelfcast_trainer.weekly.validation import QUANTILES
 
 NIGHTS = 3
 ORDER_WEEKS = 8

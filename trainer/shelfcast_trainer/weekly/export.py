@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from importlib.metadata import version as installed_version
 from typing import Any
 
 import numpy as np
@@ -85,12 +83,7 @@ class WeeklyModel:
             embedding=encoded.photos.embedding if encoded and encoded.photos else None,
             weeks=encoder.weeks,
             service_level=dataset.settings.service_level,
-            provenance=Provenance(
-                shelfcast=installed_version("shelfcast"),
-                trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
-                rows=len(dataset.series),
-                learners=tuple(self.head.weights),
-            ),
+            provenance=Provenance.now(len(dataset.series), self.head.weights),
         )
         return compose(arguments, answers, manifest, encoded.photos.graph if encoded and encoded.photos else None)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from typing import Protocol
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from shelfcast_exporter.encoders.series.encoder import SeriesFeatures
 from shelfcast_trainer.weekly.origins import Origins
 from shelfcast_trainer.weekly.regressors import Cells, Linear, Trees
 
+if TYPE_CHECKING:
+    from shelfcast_trainer.weekly.network import Ensemble
+
 USUAL_CELLS, MOST_CELLS = 450_000, 3_000_000
 """Weeks to learn from, counted once for each origin: for a thousand series, and for any number."""
 USUAL_TIME_LIMIT = 300
@@ -21,6 +24,8 @@ NETWORKS = 2
 
 
 class Fitted(Protocol):
+    name: ClassVar[str]
+
     def predict(self, features: SeriesFeatures[np.ndarray]) -> dict[str, np.ndarray]:
         """Its signals for the head."""
 
@@ -36,13 +41,15 @@ def origins_wanted(series: int, settings: ModelSettings) -> int:
 
 class Learners:
     def __init__(self, settings: ModelSettings, sample: Origins, sizes: Sequence[int]) -> None:
-        self._method, self._seed = settings.method, settings.seed
-        self._ensemble = None
-        if self._method in ("auto", "mlp", "gru"):
-            from shelfcast_trainer.weekly import network  # TensorFlow takes seconds to load
+        self._method, self._seed, self._sample, self._sizes = settings.method, settings.seed, sample, sizes
 
-            seeds = range(self._seed, self._seed + NETWORKS)
-            self._ensemble = network.Ensemble([network.Network(sample.features, sizes, seed) for seed in seeds])
+    @cached_property
+    def _ensemble(self) -> Ensemble | None:
+        if self._method not in ("auto", "mlp", "gru"):
+            return None
+        from shelfcast_trainer.weekly.network import Ensemble, Network  # TensorFlow takes seconds to load
+
+        return Ensemble([Network(self._sample.features, self._sizes, self._seed + n) for n in range(NETWORKS)])
 
     def fit(self, origins: Origins, effort: float) -> list[Fitted]:
         """Networks go on from what they have learnt. `effort` is 1 for the model that is published."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,9 @@ from shelfcast_exporter.encoders.series.encoder import SeriesFeatures
 from shelfcast_exporter.graph import part, spread_rows
 from shelfcast_exporter.heads.weekly import LEVELS, NETWORK, QUANTILES, SHAPE, TOTALS
 from shelfcast_trainer.learners.keras_runtime import convert, keras, tf
+from shelfcast_trainer.weekly.loss import GRID, demand_loss
 from shelfcast_trainer.weekly.origins import Origins
 
-GRID = np.array([0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97], np.float32)
 PRICE_KNOTS = np.array([-2, -0.7, -0.35, -0.2, -0.08, 0, 0.1, 1], np.float32)
 """Of the logarithm of a price change. Demand falls along a slope of its own between each two."""
 WIDTHS = (64, 48)
@@ -90,12 +90,12 @@ class Network:
         # Trends and seasons multiply, so the features also reach the level's logarithm directly.
         direct = tf.reshape(self._direct[1].call(tf.reshape(ahead, (-1, ahead.shape[2]))), (-1, self._weeks))
         level = tf.exp(tf.minimum(shift + 0.3 * tf.reshape(direct + self._direct[0].call(past), (-1, 1)), 5.0))
+        roots = tf.nn.relu(1 + 0.2 * middle + 0.12 * tf.exp(tf.minimum(widths, 3.0)) @ _SIDES)  # near normal
         found = (
             mean * level * tf.exp(effect),
             _running(steps * tf.exp(tilted)) * level,
             _running(steps) / (mean + 1e-3),
-            tf.nn.relu(1 + 0.2 * middle + 0.12 * tf.exp(tf.minimum(widths, 3.0)) @ _SIDES)
-            ** 3,  # a cube root is near normal
+            roots**3,
         )
         return tuple(tf.reshape(each, (-1, self._weeks, each.shape[1])) for each in found)
 
@@ -120,13 +120,12 @@ class Network:
     def _update(self, given: Sequence[Any], actual: Any, sold_out: Any, weights: Any, pace: Any) -> None:
         with tf.GradientTape() as tape:
             mean, quantiles, _, totals = self(*given)
-            loss = _loss(mean, quantiles, totals, actual[..., None], sold_out[..., None], weights[:, None, None])
+            loss = demand_loss(mean, quantiles, totals, actual[..., None], sold_out[..., None], weights[:, None, None])
         gradients = [tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, self._weights)]
         rate, count = pace[0], pace[1]
         adam = {"beta1": 0.9, "beta2": 0.99, "beta1_power": 0.9**count, "beta2_power": 0.99**count, "epsilon": 1e-7}
-        for weight, gradient, (first, second) in zip(
-            self._weights, tf.clip_by_global_norm(gradients, 2.0)[0], self._moments, strict=True
-        ):
+        clipped, _ = tf.clip_by_global_norm(gradients, 2.0)
+        for weight, gradient, (first, second) in zip(self._weights, clipped, self._moments, strict=True):
             weight.assign(weight * (1 - DECAY * rate))
             tf.raw_ops.ResourceApplyAdam(
                 var=weight.handle, m=first.handle, v=second.handle, lr=rate, grad=gradient, **adam
@@ -137,6 +136,7 @@ class Network:
 class Ensemble:
     """Networks that differ in their seeds. Their mean is the forecast."""
 
+    name: ClassVar[str] = NETWORK
     networks: Sequence[Network]
 
     def predict(self, features: SeriesFeatures[np.ndarray]) -> dict[str, np.ndarray]:
@@ -188,33 +188,3 @@ def _positive(values: Any) -> Any:
 
 def _running(steps: Any) -> Any:
     return steps @ np.triu(np.ones((steps.shape[1],) * 2, np.float32))
-
-
-def _loss(mean: Any, quantiles: Any, totals: Any, actual: Any, sold_out: Any, weights: Any) -> Any:
-    """Has the gradients of the pinball loss and of Poisson's. A sold-out week counts as all the demands above it."""
-    known = 1 - tf.cast(tf.math.is_nan(actual), tf.float32)
-    actual = tf.where(known > 0, actual, 0.0)
-    above = tf.cast(quantiles > actual, tf.float32)
-    bands = np.diff([0, *(GRID[1:] + GRID[:-1]) / 2, 1]).astype(np.float32)
-    beyond = tf.reduce_sum(tf.cast(quantiles >= actual, tf.float32) * bands, axis=2, keepdims=True)
-    passed = tf.nn.relu(1 - (1 - GRID) / (beyond + 1e-6))
-    pinball = tf.where(sold_out, above * passed, above) - GRID
-    likely = tf.reduce_sum(above * bands * quantiles, axis=2, keepdims=True) / (beyond + 1e-6)
-    demand = tf.where(sold_out, tf.maximum(likely, actual), actual)
-    informative = known * (1 - tf.cast(sold_out & (actual <= 0), tf.float32))
-
-    # The weeks that are known stand for the running total, unless too many are missing.
-    expected = tf.stop_gradient(tf.cumsum(mean * informative, axis=1))
-    weeks = tf.cumsum(informative, axis=1)
-    is_whole = tf.cast(weeks >= 0.8 * np.arange(1, weeks.shape[1] + 1, dtype=np.float32)[:, None], tf.float32)
-    passes = tf.cast(totals * expected > tf.cumsum(demand * informative, axis=1), tf.float32)
-    of_totals = (passes - np.array(TOTAL_LEVELS, np.float32)) * is_whole * expected / (weeks + 1e-6)
-
-    def pull(values: Any, gradient: Any) -> Any:
-        return tf.reduce_mean(values * tf.stop_gradient(gradient * informative * weights))
-
-    return (
-        pull(quantiles, pinball)
-        + 0.3 * pull(tf.math.log(mean + 0.01), tf.maximum(mean - demand, -30))
-        + 0.3 * pull(totals, of_totals)
-    )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
+import pandas as pd
 import spox
 
 from shelfcast.sales.series import WeeklySeries
@@ -56,6 +57,13 @@ class Origins:
         is_past = self.week[:, None] + np.arange(self.actual.shape[1]) < week
         actual = np.where(is_past, self.actual, np.float32(np.nan))
         return replace(self, actual=actual).take(np.flatnonzero(~np.isnan(actual).all(axis=1)))
+
+    def unplanned(self) -> Origins:
+        return replace(self, features=without_planned_prices(self.features))
+
+
+def without_planned_prices(features: SeriesFeatures[np.ndarray]) -> SeriesFeatures[np.ndarray]:
+    return replace(features, price_changes=features.price_changes - features.price_changes[..., :1])
 
 
 class OriginReader:
@@ -163,7 +171,7 @@ def _posted_prices(series: WeeklySeries) -> np.ndarray | None:
     steps = np.abs(np.diff(np.log(series.prices.clip(min=1e-9)), axis=1))
     is_posted = (steps < 0.002).sum(axis=1) >= STEADY_SHARE * np.maximum((steps >= 0).sum(axis=1), 1)
     posted = np.where(is_posted[:, None], series.prices, np.nan)
-    if series.planned_prices is None:
-        return posted
-    plans = series.planned_prices[:, : series.past_weeks]
-    return np.where(np.isnan(plans), posted, plans)
+    plans = np.nan if series.planned_prices is None else series.planned_prices[:, : series.past_weeks]
+    # A week without a sale keeps the last price off plan, or a slow seller would seem to sell in every week of a cut.
+    lasting = pd.DataFrame(np.where(np.isnan(plans), posted, np.nan)).ffill(axis=1).to_numpy()
+    return np.where(np.isnan(plans), lasting, plans)

@@ -1,7 +1,7 @@
 """The learners that forecast only a week's mean: trees with Tweedie's loss, and a Poisson regression."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import lightgbm
 import numpy as np
@@ -39,6 +39,7 @@ class Cells:
 
 @dataclass(frozen=True)
 class Trees:
+    name: ClassVar[str] = "trees"
     booster: lightgbm.Booster
 
     @classmethod
@@ -65,15 +66,16 @@ class Trees:
 
     def predict(self, features: SeriesFeatures[np.ndarray]) -> dict[str, np.ndarray]:
         scores = self.booster.predict(_every_cell(features), raw_score=True, num_threads=1)
-        return {"trees": _means(np.asarray(scores), features)}
+        return {self.name: _means(np.asarray(scores), features)}
 
     def fragment(self, features: SeriesFeatures[Array], sample: SeriesFeatures[np.ndarray]) -> dict[str, Array]:
         scores = Array(raw_scores(self.booster, _graph_columns(features, sample).var))
-        return {"trees": scores.minimum(LARGEST_SCORE).exp().reshape(-1, sample.ahead.shape[1], 1)}
+        return {self.name: scores.minimum(LARGEST_SCORE).exp().reshape(-1, sample.ahead.shape[1], 1)}
 
 
 @dataclass(frozen=True)
 class Linear:
+    name: ClassVar[str] = "linear"
     weights: np.ndarray
     intercept: float
 
@@ -88,11 +90,11 @@ class Linear:
         return cls(weights, regression.intercept_ - means @ weights)
 
     def predict(self, features: SeriesFeatures[np.ndarray]) -> dict[str, np.ndarray]:
-        return {"linear": _means(_every_cell(features) @ self.weights + self.intercept, features)}
+        return {self.name: _means(_every_cell(features) @ self.weights + self.intercept, features)}
 
     def fragment(self, features: SeriesFeatures[Array], sample: SeriesFeatures[np.ndarray]) -> dict[str, Array]:
         scores = _graph_columns(features, sample) @ self.weights[:, None] + self.intercept
-        return {"linear": scores.minimum(LARGEST_SCORE).exp().reshape(-1, sample.ahead.shape[1], 1)}
+        return {self.name: scores.minimum(LARGEST_SCORE).exp().reshape(-1, sample.ahead.shape[1], 1)}
 
 
 def _columns(features: SeriesFeatures[np.ndarray], rows: np.ndarray, weeks: np.ndarray) -> np.ndarray:

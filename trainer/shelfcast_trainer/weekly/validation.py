@@ -1,7 +1,6 @@
-"""Judges the whole weekly procedure: it learns up to a cut, calibrates on the next weeks, and is scored on the last."""
+"""Scores weekly forecasts for held-out origins, beside the recent average and last year's week."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import numpy as np
@@ -19,34 +18,9 @@ from shelfcast_exporter.heads.weekly import RULE, WeeklyHead
 from shelfcast_trainer.weekly.calibration import Signals, quantile_loss
 from shelfcast_trainer.weekly.origins import Origins
 
-FEWEST_WEEKS = 12
-"""Of history, for any learner to be tried."""
-MOST_CELLS = 120_000
-FEWEST_PRICE_CHANGES = 30
-CLEAR_PRICE_CHANGE = 0.05
 RIVALS = ["baseline_low", "baseline_high", "year_ago"]
 """The holdout's columns that only the leaderboard needs."""
 QUANTILES = ["low", "prediction", "high"]
-
-
-@dataclass(frozen=True)
-class Stretches:
-    """Columns of the history."""
-
-    calibration: int
-    judged: int
-    end: int
-
-    @classmethod
-    def of(cls, past_weeks: int, weeks: int) -> Stretches:
-        half = max(min(past_weeks // 6, max(weeks, 8)), 1)
-        return cls(max(past_weeks - 2 * half, 1), past_weeks - half, past_weeks)
-
-    def origins(self, series: WeeklySeries, weeks: int) -> tuple[np.ndarray, np.ndarray]:
-        """The series to hold out, by a hash that stays the same from night to night, and the weeks to stand at."""
-        origins = np.arange(self.calibration, self.end)
-        hashes = pd.util.hash_pandas_object(series.keys, index=False).to_numpy()
-        return np.argsort(hashes, kind="stable")[: MOST_CELLS // (len(origins) * weeks) + 1], origins
 
 
 def head_answers(fitted: WeeklyHead, signals: Signals) -> dict[str, np.ndarray]:
@@ -115,15 +89,3 @@ def validate(holdout: pd.DataFrame, judged: Origins, forecasts: Signals, publish
         coverage=rows["actual"].between(rows["low"], rows["high"]).mean() if len(rows) else None,
         total_ratio=rows["expected"].sum() / actual.sum() if actual.sum() else None,
     )
-
-
-def price_changes(origins: Origins) -> Origins:
-    """Those with a clear change of price ahead, and only those weeks' outcomes."""
-    changed = (np.abs(origins.features.price_changes[..., 0]) >= CLEAR_PRICE_CHANGE) & ~origins.sold_out
-    actual = np.where(changed, origins.actual, np.float32(np.nan))
-    return replace(origins, actual=actual).take(np.flatnonzero(~np.isnan(actual).all(axis=1)))
-
-
-def at_standing_prices(origins: Origins) -> Origins:
-    changes = origins.features.price_changes
-    return replace(origins, features=replace(origins.features, price_changes=changes - changes[..., :1]))
