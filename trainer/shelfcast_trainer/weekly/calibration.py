@@ -17,7 +17,7 @@ from shelfcast_exporter.heads.weekly import LEVELS, RULE, WeeklyHead
 FIRMNESS = 0.04
 """The share of the loss that a blend must save to move all the weight from where it starts."""
 TRUST = 0.5
-"""The share of a correction that is made, at most."""
+"""The share of a correction that is made."""
 TOTAL_POWERS = np.array([1, 0.9, 1.1, 0.8, 1.25, 1.5])
 FEWEST_WEEKS = 50
 
@@ -91,10 +91,11 @@ def _mean_factor(mean: np.ndarray, demand: np.ndarray, used: np.ndarray) -> floa
 
 
 def _quantile_factor(quantile: np.ndarray, demand: np.ndarray, level: float) -> float:
-    """The factor with the least pinball loss is a weighted quantile of the ratios."""
+    """The factor with the least pinball loss is a weighted quantile of the ratios. A range is readier to widen."""
     quantile = quantile + 1e-6
-    best = np.quantile(demand / quantile, level, weights=quantile, method="inverted_cdf")
-    return float(np.clip(best, 0.5, 2) ** TRUST)
+    best = float(np.clip(np.quantile(demand / quantile, level, weights=quantile, method="inverted_cdf"), 0.5, 2))
+    widens = (best - 1) * (level - 0.5) > 0
+    return best if widens else best**TRUST
 
 
 def _total_power(mean: np.ndarray, shape: np.ndarray, demand: np.ndarray) -> float:
