@@ -32,17 +32,17 @@ def run_night(settings: Settings) -> int:
         started_at, trade = utc_now(), Trade(settings)
         attempts = run_models(trade, settings.models, "run", training_log)
         _show_summary(attempts)
-        report, report_status = _report(settings)
+        report, report_status = _report(trade)
         exit_status = _worst([report_status, *(attempt.exit_status for attempt in attempts)])
         _write_summary(settings, started_at, exit_status, attempts, report)
     return exit_status
 
 
-def _report(settings: Settings) -> tuple[dict[str, str | None], int]:
+def _report(trade: Trade) -> tuple[dict[str, str | None], int]:
     try:
         from shelfcast_reports.report import write_report
 
-        path = write_report(settings)
+        path = write_report(trade.settings, trade)
     except Exception as error:
         failure = as_failure(error)
         typer.echo(f"Error: no report was written. {failure}", err=True)

@@ -44,7 +44,7 @@ units = "quantity"
 """
 
 # For tests that are not about the report, which takes longer to draw than these models take to train.
-without_report = mock.patch("shelfcast_reports.report.write_report", lambda settings: None)
+without_report = mock.patch("shelfcast_reports.report.write_report", lambda *_: None)
 
 
 def products(count=400, seed=0, launched=(-300, 30)):

@@ -133,7 +133,7 @@ def _night(
     with repairing(folder) as repairs:
         normal = champion_card(folder)
         dataset = read_dataset(settings, name, trade)
-        outcome = challenge(settings, dataset, trade, results, observer)
+        outcome = challenge(settings, dataset, results, observer)
     with store.pointer_lock(folder):
         store.prune(folder, settings.keep_versions)
 

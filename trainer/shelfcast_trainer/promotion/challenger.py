@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
 import orjson
@@ -13,7 +12,6 @@ from shelfcast.data.profiling import Survey, survey_rows
 from shelfcast.errors import InputError
 from shelfcast.results.reads import read_holdout
 from shelfcast.results.write_back import Outcome, utc_now, write_holdout
-from shelfcast.sales.trade import Trade
 from shelfcast.settings import Settings
 from shelfcast.store import versions as store
 from shelfcast.store.card import Card
@@ -39,14 +37,13 @@ class Tonight:
     fingerprint: str
 
 
-def challenge(settings: Settings, dataset: Dataset, trade: Trade, results: Engine, observer: Observer) -> Outcome:
+def challenge(settings: Settings, dataset: Dataset, results: Engine, observer: Observer) -> Outcome:
     folder = settings.model_folder(dataset.name)
     live = store.live_version(folder)
     champion = _find_champion(folder, dataset, results)
-    today = trade.today
-    faults = find_faults(dataset, champion, settings.sales, today) if champion else []
+    faults = find_faults(dataset, champion, settings.sales) if champion else []
     try:
-        tonight = _survey(dataset, faults, today)
+        tonight = _survey(dataset, faults)
         observer.show_data(dataset, tonight.choice)
         card = _trained_already(settings, tonight, champion, results) or _train(
             folder, tonight, champion, results, observer
@@ -73,9 +70,9 @@ def _find_champion(folder: Path, dataset: Dataset, results: Engine) -> Champion 
     return Champion(card, read_holdout(results, dataset.name, card.version, holdout_table(card.task)))
 
 
-def _survey(dataset: Dataset, faults: list[str], today: date) -> Tonight:
+def _survey(dataset: Dataset, faults: list[str]) -> Tonight:
     choice = choose_inputs(dataset, find_leaks(dataset))
-    survey = survey_rows(dataset, choice.inputs, today)
+    survey = survey_rows(dataset, choice.inputs)
     return Tonight(dataset, faults, choice, survey, fingerprint(dataset, choice.inputs, survey.row_hashes))
 
 
