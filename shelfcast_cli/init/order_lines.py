@@ -57,7 +57,8 @@ def _unset(orders: Alias, column: str) -> str | None:
         return orders.holds(column, ["", "0000-00-00 00:00:00"]) if table.has_blanks(column) else None
     if len(table.numbers(column)):
         return f"COALESCE({orders[column]}, 0) = 0"
-    others = (mark for mark in table.codes(column) if not (meanings.YES | meanings.CANCELLED_STATUS).fits(mark))
+    marks = set() if table.has_blanks(column) else table.codes(column)  # beside blanks, any other mark says yes
+    others = (mark for mark in marks if not (meanings.YES | meanings.CANCELLED_STATUS).fits(mark))
     return orders.holds(column, [*UNSET, *sorted(mark.lower().strip() for mark in others)])
 
 
