@@ -49,7 +49,10 @@ def test_the_quick_start_leads_from_exports_to_a_report(shelfcast, tmp_path):
     for command in commands.splitlines():
         result = shelfcast(*shlex.split(command)[1:], cwd=tmp_path)
         assert result.status == 0, result.out + result.err
-    assert {path.parent.name for path in tmp_path.glob("onnx_models/*/CURRENT")} == {"price", "sell_through"}
+        if " init" in command:  # the weekly network takes long, and has tests of its own
+            config = tmp_path / "shelfcast.toml"
+            config.write_text(config.read_text().replace('task = "weekly"', 'task = "weekly"\nmethod = "linear"'))
+    assert {path.parent.name for path in tmp_path.glob("onnx_models/*/CURRENT")} == {"price", "sell_through", "weekly"}
     assert "Pricing" in (tmp_path / "reports" / "index.html").read_text()
 
 
