@@ -14,7 +14,6 @@ from PIL import Image
 
 from shelfcast.data.dataset import read_dataset
 from shelfcast.database import connect
-from shelfcast.sales.season import in_season
 from shelfcast.settings import read_settings
 from shelfcast_cli.demo import effects
 from shelfcast_cli.demo.shop import SMALL_SHOP, load_shop, make_shop, write_shop
@@ -38,7 +37,7 @@ def ask(folder, statement):
 
 def test_the_shop_has_past_present_and_future_products(settings):
     dataset = read_dataset(settings, "sell_through")
-    season = in_season(dataset)
+    season = dataset.trading[dataset.status == "in its window"]
 
     assert dataset.dropped["not launched yet"] > 10
     assert len(season) > 5
