@@ -16,7 +16,7 @@ from shelfcast.sales.series import WeeklySeries
 FEWEST_WEEKS = 2
 
 type Response = Callable[[pd.Series], np.ndarray]
-"""The demand that products would have at these prices, which are by id."""
+"""The demand that products would have at these prices, which are by id. NaN leaves a product's plan as it is."""
 
 
 def surpluses(shelves: Shelves, series: WeeklySeries, seasonal_weeks: int) -> pd.DataFrame:
@@ -59,11 +59,16 @@ def best_prices(surplus: pd.DataFrame, regular: pd.Series, cuts: np.ndarray, res
         return best
     scenarios, stock = surplus[SCENARIO_COLUMNS].to_numpy(), surplus["stock"].to_numpy()
     regular = np.fmax(regular.reindex(surplus.index), surplus["price"])
-    at_present = np.maximum(response(surplus["price"]), TINY)
-    takings = surplus["price"] * expected_sales(scenarios, stock)
+    # The forecast may not be at the present price, which can be a passing promotion's.
+    as_forecast = np.maximum(response(surplus["price"] * np.nan), TINY)
+
+    def sold_at(price: pd.Series) -> np.ndarray:
+        return expected_sales(scenarios * (response(price) / as_forecast)[:, None], stock)
+
+    takings = surplus["price"] * sold_at(surplus["price"])
     for cut in cuts:
         price = np.fmax((regular * (1 - cut)).round(2), surplus["cost"])
-        sold = expected_sales(scenarios * (response(price) / at_present)[:, None], stock)
+        sold = sold_at(price)
         tried = pd.DataFrame({"new_price": price, "depth": 1 - price / regular, "gain": price * sold - takings})
         best.update(tried.assign(would_sell=sold)[(tried["gain"] > best["gain"] + TINY) & (price < surplus["price"])])
     return best
@@ -77,8 +82,9 @@ def response_of(forecaster: Forecaster, series: WeeklySeries, weeks: int) -> Res
         asked = series.take(np.flatnonzero(product >= 0))
         plans = np.full((len(asked), asked.past_weeks + weeks), np.nan, np.float32)
         if asked.planned_prices is not None:
-            plans[:, : asked.past_weeks] = asked.planned_prices[:, : asked.past_weeks]
-        plans[:, asked.past_weeks :] = prices.to_numpy()[product[product >= 0], None]
+            plans[:, : asked.planned_prices.shape[1]] = asked.planned_prices[:, : plans.shape[1]]
+        price = prices.to_numpy()[product[product >= 0], None]
+        np.copyto(plans[:, asked.past_weeks :], price, where=~np.isnan(price))
         expected = forecaster(replace(asked, planned_prices=plans)).expected
         return np.bincount(product[product >= 0], expected.sum(axis=1), len(prices))
 
