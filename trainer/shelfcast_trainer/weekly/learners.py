@@ -65,7 +65,7 @@ class Learners:
         if self._method == "linear":
             jobs.append(lambda: Linear.fit(Cells.sample(origins, 100_000, random)))
         if self._ensemble:
-            steps = int(np.clip(cells / 450, 250, 6000) * effort)
+            steps = int(np.clip(cells / 320, 250, 8000) * effort)
             jobs += [partial(network.fit, origins, steps) for network in self._ensemble.networks]
         with ThreadPoolExecutor(CORES) as pool:
             fitted = list(pool.map(lambda job: job(), jobs))

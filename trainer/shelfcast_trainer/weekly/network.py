@@ -27,7 +27,8 @@ HIDDEN_SHARE = 0.3
 NOISE, SHARED_NOISE = 0.25, 0.5
 """Added to the features in training, in standard deviations. One that all series share in a week gets more of it:
 a history has only so many weeks, and the network would learn each by heart."""
-BATCH_CELLS = 1536
+RAREST = 0.0005
+BATCH_CELLS = 1024
 RATE, DECAY = 0.01, 0.3
 _SIDES = np.array([np.minimum(special.ndtri(TOTAL_LEVELS), 0), np.maximum(special.ndtri(TOTAL_LEVELS), 0)], np.float32)
 _SIGNALS = {NETWORK: slice(0, 1), QUANTILES: slice(1, 4), SHAPE: slice(4, 7), TOTALS: slice(7, 7 + len(TOTAL_LEVELS))}
@@ -56,6 +57,7 @@ class Network:
         self._moments = [[tf.Variable(tf.zeros_like(weight)) for _ in range(2)] for weight in self._weights]
         self._step = tf.function(self._update, autograph=False)
         self._steps = 0
+        self._bounds: list[np.ndarray] = []
 
     def _dense(self, inputs: int, width: int, gain: float = 1.0) -> Any:
         layer = keras.layers.Dense(width, kernel_initializer="zeros")
@@ -99,6 +101,13 @@ class Network:
         )
         return tuple(tf.reshape(each, (-1, self._weeks, each.shape[1])) for each in found)
 
+    def forecast(self, past: Any, ahead: Any, *others: Any) -> tuple[Any, Any, Any, Any]:
+        """Features stay within what it has learnt from. Last year's, say, mean nothing to it until a year has passed."""
+        past, ahead = (
+            tf.minimum(tf.maximum(own, low), high) for own, (low, high) in zip((past, ahead), self._bounds, strict=True)
+        )
+        return self(past, ahead, *others)
+
     def fit(self, origins: Origins, steps: int) -> None:
         """Goes on from what it has learnt."""
         size, features = max(BATCH_CELLS // self._weeks, 16), origins.features
@@ -106,6 +115,9 @@ class Network:
         drawn = self._random.choice(len(origins), (steps, size), p=chances / chances.sum())
         weights = (origins.weight / chances * chances.mean()).astype(np.float32)
         ratios = origins.ratios
+        sample = spread_rows(len(origins), 20_000)
+        learnt = features.past[sample], features.ahead[sample][~np.isnan(origins.actual[sample])]
+        self._bounds = [np.quantile(own, [RAREST, 1 - RAREST], axis=0).astype(np.float32) for own in learnt]
         of_past, of_ahead = (_noise(own, origins.week) for own in (features.past, features.ahead[:, 0]))
         for step, rows in enumerate(drawn):
             past = features.past[rows] + of_past * self._random.standard_normal((size, len(of_past)), np.float32)
@@ -156,7 +168,7 @@ class Ensemble:
 
     def _mean(self, *given: Any) -> Any:
         mean, quantiles, shape, totals = (
-            sum(each) / len(each) for each in zip(*(own(*given) for own in self.networks), strict=True)
+            sum(each) / len(each) for each in zip(*(own.forecast(*given) for own in self.networks), strict=True)
         )
         kept = [int(np.abs(GRID - level).argmin()) for level in LEVELS]
         return tf.concat([mean, tf.gather(quantiles, kept, axis=2), tf.gather(shape, kept, axis=2), totals], axis=2)
