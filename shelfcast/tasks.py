@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 type Unit = Literal["money", "units", "stars"]
 
@@ -37,7 +37,7 @@ class Task:
     """It forecasts products before they launch, so what is written afterwards is a leak."""
     by_week: bool = False
     """It forecasts weekly series, and each answer is a list with a figure for each coming week."""
-    defaults: Mapping[str, object] = field(default_factory=dict)
+    defaults: Mapping[str, Any] = field(default_factory=dict)
     """For the settings whose default is not the usual one."""
     unusable: tuple[str, float] | None = None
     """Why a target cannot be learnt from, and the greatest such value."""

@@ -102,7 +102,7 @@ class Network:
         return tuple(tf.reshape(each, (-1, self._weeks, each.shape[1])) for each in found)
 
     def forecast(self, past: Any, ahead: Any, *others: Any) -> tuple[Any, Any, Any, Any]:
-        """Features stay within what it has learnt from. Last year's, say, mean nothing to it until a year has passed."""
+        """Features stay within what it has learnt from. Last year's mean nothing to it until a year has passed."""
         past, ahead = (
             tf.minimum(tf.maximum(own, low), high) for own, (low, high) in zip((past, ahead), self._bounds, strict=True)
         )
