@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from shelfcast.decisions.advisers import (
     trusted,
 )
 from shelfcast.decisions.buys import over_locations
+from shelfcast.decisions.demand import QUARTER
 from shelfcast.decisions.launches import LaunchBuys, launch_buys
 from shelfcast.decisions.overrides import warn_of_unmatched
 from shelfcast.decisions.prices import price_history
@@ -45,6 +47,7 @@ from shelfcast.settings import Settings
 from shelfcast.store.card import Card
 from shelfcast.tasks import WEEKLY
 
+SERVICE_LEVEL = cast(float, WEEKLY.defaults["service_level"])
 ROUNDED = dict.fromkeys(["value", "cut_value", "weekly_demand", "on_order"], 6)
 
 log = logging.getLogger(__name__)
@@ -109,7 +112,7 @@ class _Night:
         unlaunched = {code for each in launches for code in each.orders["id"]}
         stocked = [self._replenishment(name, unlaunched) for name in names if name in advisers.stock]
 
-        funded = within_budget(budget, [each.orders for each in (*launches, *stocked)])
+        funded = within_budget(budget, [each.orders for each in launches] + [each.orders for each in stocked])
         orders = [over_locations(buys, each.places) for buys, each in zip(funded, launches, strict=False)]
         orders += funded[len(launches) :]
         decisions = [
@@ -133,8 +136,8 @@ class _Night:
         if model.definition.by_week and card:
             basis, version = self._weekly_basis(dataset, card, series), card.version
         else:
-            average = partial(recent_average, weeks=WEEKLY.defaults["weeks"])
-            service_level = model.service_level if model.definition.by_week else WEEKLY.defaults["service_level"]
+            average = partial(recent_average, weeks=QUARTER)
+            service_level = model.service_level if model.definition.by_week else SERVICE_LEVEL
             basis, version = Basis(series, average, service_level), RECENT_AVERAGE
         found = replenish(shop.with_successors(self.catalogs[name], model), basis)
         return Replenishment(*(rows.assign(model=name, version=version) for rows in vars(found).values()))

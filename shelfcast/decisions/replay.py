@@ -146,8 +146,8 @@ class Replay:
         cycle = np.where(counted, since_arrival // review + 1, 0)
         latest_stock_out = np.maximum.accumulate(cycle * (lost > TINY), axis=1)
         stock_outs = (np.diff(latest_stock_out, prepend=0) > 0).sum(axis=1)
-        totals = ((figures * counted).sum(axis=1) for figures in (1, demand, lost, held))
-        return Outcome(*totals, cycles=cycle.max(axis=1), stock_outs=stock_outs)
+        weeks, demand, lost, held = ((figures * counted).sum(axis=1) for figures in (1, demand, lost, held))
+        return Outcome(weeks, demand, lost, held, cycle.max(axis=1), stock_outs)
 
     @cached_property
     def _in_stock(self) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
@@ -56,7 +56,7 @@ def _terms_in(catalog: pd.DataFrame, report: ReportSettings) -> pd.DataFrame:
     for term in (*TEXTS, *AMOUNTS, "ends"):
         given = getattr(report, term)
         if given is None and term in GUESSED:
-            given = GUESSED[term].find(catalog.columns, lambda name, term=term: _is_readable(term, catalog[name]))
+            given = GUESSED[term].find(catalog.columns, partial(_is_readable, term, catalog))
         cells = catalog.get(given) if isinstance(given, str) else pd.Series(given, catalog.index, float)
         try:
             terms[term] = _read(term, pd.Series(np.nan, catalog.index) if cells is None else cells)
@@ -79,10 +79,10 @@ def _read(term: str, cells: pd.Series) -> pd.Series | np.ndarray:
     return np.where(amounts > 0, amounts, np.nan) if term == "pack" else amounts
 
 
-def _is_readable(term: str, cells: pd.Series) -> bool:
+def _is_readable(term: str, catalog: pd.DataFrame, column: str) -> bool:
     """A guess may be wrong: a column named like a price can hold bands."""
     try:
-        _read(term, cells)
+        _read(term, catalog[column])
     except InputError:
         return False
     return True
