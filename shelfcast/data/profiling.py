@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -30,7 +29,7 @@ class Survey:
     profile: Profile
 
 
-def survey_rows(dataset: Dataset, inputs: Sequence[Input], today: date | None = None) -> Survey:
+def survey_rows(dataset: Dataset, inputs: Sequence[Input]) -> Survey:
     cells = read_cells(dataset.rows.set_axis(dataset.ids), inputs)  # so that errors name the id
     row_hashes = hash_rows([pd.Series(dataset.target), *cells.values()])
     return Survey(cells, row_hashes, _profile_rows(dataset, cells, row_hashes))

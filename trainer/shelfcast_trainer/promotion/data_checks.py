@@ -4,8 +4,6 @@ Each check answers with a reason in plain words, or None. Real change is gradual
 rewrites the products that were already there, or loses them.
 """
 
-from datetime import date
-
 import numpy as np
 import pandas as pd
 
@@ -36,7 +34,7 @@ OUTLYING_MONEY, OUTLYING = 0.1, 0.5
 """The share of unlaunched products. A new kind of product may well be far heavier, but hardly thirty times dearer."""
 
 
-def find_faults(dataset: Dataset, champion: Champion, feed: Sales | None, today: date | None = None) -> list[str]:
+def find_faults(dataset: Dataset, champion: Champion, feed: Sales | None) -> list[str]:
     """Tonight's rows are read as the champion reads them, since a broken column would not be chosen again."""
     normal = champion.card.profile.model_copy(update={"sales": accepted_trade(champion.card)})
     wanted = [each for each in champion.card.inputs if _still_wanted(each, dataset.settings)]
