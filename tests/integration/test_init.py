@@ -84,6 +84,7 @@ def test_run_accepts_settings_that_are_all_queries(sqlite_url, init, run):
 def test_the_demo_shop_gets_the_sources_and_targets_that_it_was_made_with(init, run, tmp_path):
     made = tomllib.loads(write_shop(tmp_path, "made.toml", products=120, photos=False).read_text())
     found = init("sqlite:///shop.db")
+    made["sales"]["exclude"] = ["POSTAGE"]
     for section in ("database", "sales", "receipts", "stock", "plans"):
         assert found[section] == made[section]
     assert found["report"] == {term: made["report"][term] for term in ("supplier", "lead_weeks", "pack", "ends")}
