@@ -179,7 +179,7 @@ def test_series_are_json_arrays_in_and_out(score_file, tmp_path):
     python, java = score_file(rows, model="weekly-echo.onnx")
     assert (python.status, java.status) == (0, 0), python.said + java.said
     for name in ("python.csv", "java.csv"):
-        answers = pd.read_csv(tmp_path / name, dtype=str, converters=dict.fromkeys(["past", "plan"], json.loads))
+        answers = pd.read_csv(tmp_path / name, converters={"sku": str, "past": json.loads, "plan": json.loads})
         assert list(answers.to_dict("list").items()) == [
             ("sku", ["007", "8", "9"]),
             ("location", ["'=A1", ANY, "Leeds"]),
