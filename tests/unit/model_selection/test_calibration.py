@@ -71,3 +71,13 @@ def test_remembered_best_sellers_are_capped_and_new_products_keep_their_forecast
     assert after.highest == pytest.approx(3.2)
     assert expected(after, terms(held)) == pytest.approx(expected(before, terms(held)))
     assert head_answers(after, own.signals)["expected"].sum() < 1.2 * np.expm1(own.target.values).sum()
+
+
+def test_a_thinner_tail_lowers_the_total_and_leaves_the_range():
+    held, own = sample(3 + 2 * NOISE), sample(2.85 + 2 * NOISE)
+    before = head_for(held)
+    answers, thinned = (
+        head_answers(head, own.signals) for head in (before, level.thin_tail(before, own, terms(own), 1.05))
+    )
+    assert thinned["expected"].sum() / np.expm1(own.target.values).sum() == pytest.approx(1.05, abs=0.01)
+    assert thinned.drop(columns="expected").equals(answers.drop(columns="expected"))

@@ -32,6 +32,8 @@ class AmountFitter(HeadFitter[Distribution]):
     trials: Trials
     least: float = 0.0
     """No answer is lower."""
+    own_margin: float = level.FORWARD_MARGIN
+    """Where rows were not split by time, the tail is thinned to keep the total on its own rows below this ratio."""
 
     def row_loss(self, rows: np.ndarray) -> RowLoss:
         return self.trials.target.take(rows).losses
@@ -54,6 +56,7 @@ class AmountFitter(HeadFitter[Distribution]):
         own_terms, *by_age = Terms.read([new, at_age(held, 0), *self.in_season(held, own)], middle)
         head = self._distribution(by_age, middle, [held, own], is_flat=False)
         if self.dataset.times is None or not self.trials.split.is_forward:
+            head = level.thin_tail(head, new, own_terms, self.own_margin)
             return level.limit_own_total(head, held, new, own_terms, level.FOLDS_MARGIN)
         head = level.limit_drift(head, held, own, self.dataset.times[own.rows])
         return level.limit_own_total(head, held, new, own_terms, level.FORWARD_MARGIN)

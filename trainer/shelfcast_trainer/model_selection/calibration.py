@@ -101,16 +101,22 @@ def _adding_up(head: Distribution, by_age: Sequence[Terms], totals: Sequence[flo
 
     A slow seller can surprise tenfold and a best seller cannot, so one tail for all would overstate the total.
     """
+    stretches = [stretch_to_total(head, terms, totals[age], TAIL_STRETCHES, age) for age, terms in enumerate(by_age)]
+    return stretched(head, np.array(stretches))
+
+
+def stretch_to_total(head: Distribution, terms: Terms, total: float, stretches: Sequence[float], age: int = 0) -> float:
+    """Within those, which rise."""
+    reached = [expected(stretched(head, np.array([by])), terms, age).sum() for by in stretches]
+    return float(np.interp(total, reached, stretches))
+
+
+def stretched(head: Distribution, by_age: np.ndarray) -> Distribution:
+    """Only the errors above `high` move, so neither `prediction` nor the range does."""
     high = head.errors[:, distribution.levels(head.service_level) == HIGH]
-
-    def stretched(by: np.ndarray | float) -> Distribution:
-        return replace(head, errors=np.where(head.errors > high, high + by * (head.errors - high), head.errors))
-
-    def stretch_for(age: int) -> float:
-        reached = [expected(stretched(by), by_age[age], age).sum() for by in TAIL_STRETCHES]
-        return float(np.interp(totals[age], reached, TAIL_STRETCHES))
-
-    return stretched(np.array([[stretch_for(age)] for age in range(len(by_age))]))
+    return replace(
+        head, errors=np.where(head.errors > high, high + by_age[:, None] * (head.errors - high), head.errors)
+    )
 
 
 def _fit_location(

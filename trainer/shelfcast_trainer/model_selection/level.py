@@ -10,7 +10,7 @@ import numpy as np
 from shelfcast_exporter.heads.distribution import Distribution
 from shelfcast_trainer.learners.sell_outs import possible_demand
 from shelfcast_trainer.learners.target import Target
-from shelfcast_trainer.model_selection.calibration import Terms, expected, tame_gaps
+from shelfcast_trainer.model_selection.calibration import Terms, expected, stretch_to_total, stretched, tame_gaps
 from shelfcast_trainer.model_selection.holdout import Sample
 
 RECENT_SHARE = 1 / 3
@@ -21,6 +21,7 @@ Folds of like rows measure the level well. A few past periods, each forecast by 
 """
 OVERFITTED_SPREAD = 1.25
 """Learners that remember their own rows spread those forecasts this much wider than the forecasts of unseen rows."""
+THINNER_TAILS = (0.1, 0.4, 0.7, 1)
 CAP_QUANTILES = (1, 0.99, 0.97, 0.94, 0.9, 0.85)
 
 
@@ -38,6 +39,13 @@ def recent_change(target: Target, times: np.ndarray) -> float:
     dated = np.nan_to_num(times, nan=-np.inf)  # an undated row counts as old
     latest = np.flatnonzero(dated >= np.quantile(dated, 1 - RECENT_SHARE, method="higher"))
     return (target.take(latest).average() - target.average()).item()
+
+
+def thin_tail(head: Distribution, own: Sample, terms: Terms, margin: float) -> Distribution:
+    """Takes an excess in the total on the model's own rows off the far tail, which changes only `expected`."""
+    by_age = np.ones(len(head.errors))
+    by_age[0] = stretch_to_total(head, terms, margin * _mean_demand(own) * len(own.rows), THINNER_TAILS)
+    return stretched(head, by_age)
 
 
 def limit_own_total(head: Distribution, held: Sample, own: Sample, terms: Terms, margin: float) -> Distribution:
