@@ -88,6 +88,12 @@ def test_kinds_of_product_with_prices_far_apart_are_no_band(tmp_path, sqlite_url
     assert leaks_in(tmp_path, sqlite_url, columns, task="price", target="y") == {}
 
 
+def test_a_column_of_mostly_zeros_makes_up_nothing(tmp_path, sqlite_url):
+    refitted = np.where(np.arange(ROWS) % 25 == 0, 1950 + np.arange(ROWS) % 70, 0)
+    columns = {"area": (price * np.random.default_rng(5).lognormal(4, 0.3, ROWS)).round(), "refitted": refitted}
+    assert leaks_in(tmp_path, sqlite_url, {**columns, "y": price}, task="price", target="y") == {}
+
+
 def test_the_settings_can_keep_a_leak_or_ignore_its_partner(tmp_path, sqlite_url):
     columns = {"size": size, "per_litre": price / size * 1000, "copy": price, "y": price}
     assert set(leaks_in(tmp_path, sqlite_url, columns, task="price", target="y")) == {"per_litre", "copy"}

@@ -15,6 +15,8 @@ MOST_ROWS = 0.8
 """The share of rows that must fit, of those that would not by chance."""
 NEARLY_ALL_ROWS = 0.97
 """The same, where whole numbers are taken for rounded ones. Noise passes so wide a margin often, but not always."""
+WIDEST_ERROR = 0.5
+"""Of a figure. One that rounding may have moved further, as it may a 0, would fit any target."""
 TAX_RATES, HIGHEST_TAX = 3, 1.3
 MOST_BANDS = 12
 QUOTING_SHARE = 0.2
@@ -70,6 +72,7 @@ def make_up(first: Rounded, second: Rounded, target: Rounded) -> bool:
 def is_multiple(estimate: Rounded, target: Rounded, rates: int = 1, share: float = MOST_ROWS) -> bool:
     """Whether the estimate is the target times a constant, or times one of a few close ones, as with rates of tax."""
     both = np.isfinite(estimate.values) & (estimate.values > 0) & (target.values > 0)
+    both &= estimate.error < WIDEST_ERROR * estimate.values
     if both.sum() < FEWEST_ROWS:
         return False
     x, y = estimate.values[both], target.values[both]
