@@ -97,6 +97,13 @@ class ModelSettings(Source):
     def labels_from_sales(self) -> bool:
         return self.target is None
 
+    @field_validator("task")
+    @classmethod
+    def _is_a_task(cls, task: str) -> str:
+        if task not in TASKS:
+            raise ValueError(f'there is no task "{task}". {suggestion(task, TASKS)}'.removesuffix("."))
+        return task
+
     @model_validator(mode="before")
     @classmethod
     def _with_task_defaults(cls, fields: Any) -> Any:
@@ -105,8 +112,6 @@ class ModelSettings(Source):
 
     @model_validator(mode="after")
     def _fits_its_task(self) -> Self:
-        if self.task not in TASKS:
-            raise ValueError(f'there is no task "{self.task}". {suggestion(self.task, TASKS)}'.removesuffix("."))
         if self.target is None and not self.definition.from_sales:
             raise ValueError(f'the task "{self.task}" needs a "target": the column to predict')
         for setting in sorted(self.model_fields_set - self.definition.settings):

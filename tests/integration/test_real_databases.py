@@ -142,11 +142,12 @@ def test_postgres_types_train_and_score_into_a_schema(postgres_url, configure, s
 
 
 def test_money_is_a_price_in_sales_too(postgres_url, configure, dataset):
+    """Days are those of the server, which is in Auckland."""
     execute(
         postgres_url,
         """CREATE TABLE catalog AS SELECT md5('a')::uuid AS sku, date '2024-01-01' AS launch;
         CREATE TABLE sales AS SELECT md5('a')::uuid AS sku, at::timestamptz, qty::numeric, paid::money FROM (VALUES
-            ('2024-01-01 00:00Z', 2, 5), ('2024-01-07 23:59Z', 3, 5), ('2024-01-08 00:00Z', 7, 5),
+            ('2024-01-01 00:00+13', 2, 5), ('2024-01-07 23:59+13', 3, 5), ('2024-01-08 00:00+13', 7, 5),
             ('2024-01-03', 100, 0)
         ) AS lines (at, qty, paid)""",
     )

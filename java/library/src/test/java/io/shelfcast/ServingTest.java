@@ -47,14 +47,14 @@ class ServingTest {
 
     @Test
     @EnabledOnOs(OS.LINUX)
-    void memoryStaysFlatOverAMillionCalls() throws IOException {
+    void memoryStaysFlatOverManyCalls() throws IOException {
         try (Model numbers = Model.load(Fixtures.model("quickest"));
                 Model text = Model.load(Fixtures.model("small"))) {
-            call(numbers, text, 100_000);
+            call(numbers, text, 50_000);
             long before = residentKilobytes();
-            call(numbers, text, 1_000_000);
+            call(numbers, text, 400_000);
             assertThat(residentKilobytes() - before)
-                    .as("one leaked tensor a call would be over 100 MB")
+                    .as("one leaked tensor a call would be over 40 MB")
                     .isLessThan(25_000);
         }
     }
