@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from importlib.metadata import version as installed_version
 from typing import Any
 
 import numpy as np
@@ -190,12 +188,7 @@ def _export(
         embedding=encoded.photos.embedding if encoded.photos else None,
         weeks=settings.weeks if settings.labels_from_sales else None,
         service_level=settings.service_level if "service_level" in settings.definition.settings else None,
-        provenance=Provenance(
-            shelfcast=installed_version("shelfcast"),
-            trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
-            rows=len(dataset.target),
-            learners=tuple(blend.weights.needed),
-        ),
+        provenance=Provenance.now(len(dataset.target), blend.weights.needed),
     )
     return compose(arguments, answers, manifest, encoded.photos.graph if encoded.photos else None)
 
