@@ -37,7 +37,7 @@ def describe_products(catalogs: Sequence[pd.DataFrame], settings: ReportSettings
 
 def including(products: pd.DataFrame, ids: Iterable[pd.Series]) -> pd.DataFrame:
     """With a row for each of these ids too. A product that is in no catalog goes by its code."""
-    unknown = [some[~some.isin(products.index)] for some in ids]
+    unknown = [some[~some.isin(products.index)].dropna() for some in ids]
     products = products.reindex(products.index.append([pd.Index(some, dtype="str") for some in unknown]).unique())
     blanks = {trait: word for trait, word in UNKNOWN.items() if products[trait].notna().any()}
     return products.fillna({"name": products.index.to_series(), **blanks})

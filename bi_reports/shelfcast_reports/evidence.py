@@ -95,10 +95,10 @@ class Evidence:
 
 
 def read_evidence(
-    trade: Trade, results: Engine, subjects: Mapping[str, Subject], notices: list[Notice]
+    settings: Settings, results: Engine, subjects: Mapping[str, Subject], notices: list[Notice]
 ) -> list[Evidence]:
     """Of the models that have a live version."""
-    settings, found = trade.settings, list[Evidence]()
+    found = []
     tasks = [model.task for model in settings.models.values()]
     for name, model in sorted(settings.models.items(), key=lambda each: list(subjects).index(each[1].task)):
         subject = subjects[model.task]
@@ -110,8 +110,7 @@ def read_evidence(
         run = next(iter(runs[runs["command"].isin(["run", "train"])].tail(1).to_dict("records")), None)
         with noting(f"{title}: left out of this report", notices):
             if live := store.live_folder(settings.model_folder(name)):
-                evidence = _read_model(settings, results, live, title, subject, run)
-                found.append(evidence if model.definition.by_week else _with_dataset(evidence, trade, notices))
+                found.append(_read_model(settings, results, live, title, subject, run))
             else:
                 why = run["message"] if run else "Run `shelfcast run` to make it."
                 notices.append(Notice("warn", f"{title}: no forecast yet", why))
@@ -163,7 +162,9 @@ def _read_model(settings: Settings, results: Engine, live: Path, title: str, sub
     )
 
 
-def _with_dataset(evidence: Evidence, trade: Trade, notices: list[Notice]) -> Evidence:
+def with_dataset(evidence: Evidence, trade: Trade, notices: list[Notice]) -> Evidence:
+    if evidence.task.by_week:
+        return evidence
     name = evidence.card.model
     # A night that failed on this table has its own notice already.
     with noting(f"{evidence.title}: its products cannot be read", [] if evidence.held else notices):

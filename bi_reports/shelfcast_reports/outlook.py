@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from scipy import special
 from shelfcast.monitoring.metrics import HIGH
 from shelfcast.results.reads import read_rows
 from shelfcast.results.tables import WEEKLY, WEEKLY_HISTORY
+from shelfcast.sales.daily_totals import rows_in
 from shelfcast_reports.evidence import Evidence
 
 SERIES = ["id", "location"]
@@ -42,18 +44,27 @@ class Outlook:
 
 
 def read_outlook(models: Sequence[Evidence]) -> Outlook | None:
-    """Where weekly models overlap, the first one speaks."""
-    tables = [read_rows(each.results, WEEKLY, each.card.model, only=(*SERIES, "week", *FIGURES)) for each in models]
-    if not (tables := [rows for rows in tables if len(rows)]):
+    """Where weekly models overlap, the first one speaks. Together they reach only as far ahead as each does."""
+    if not (found := [outlook for each in models if (outlook := _read_one(each))]):
         return None
-    rows = pd.concat(tables).drop_duplicates([*SERIES, "week"]) if len(tables) > 1 else tables[0]
-    series = rows.groupby(SERIES, sort=False).ngroup().to_numpy()
-    week = ((rows["week"] - rows["week"].min()).dt.days // 7).to_numpy()
-    figures = np.full((len(FIGURES), series.max() + 1, week.max() + 1), np.nan)
-    figures[:, series, week] = rows[list(FIGURES)].to_numpy().T
-    keys = rows[SERIES].iloc[np.unique(series, return_index=True)[1]].reset_index(drop=True)
-    expected, low, high, override = figures
-    return Outlook(keys, rows["week"].min().date(), expected, low, high, override, _shared_spread(models[0].holdout))
+    found = [outlook for outlook in found if outlook.first_week == found[0].first_week]
+    keys = pd.concat([outlook.keys for outlook in found], ignore_index=True)
+    weeks = min(outlook.expected.shape[1] for outlook in found)
+    figures = {name: np.concatenate([getattr(outlook, name)[:, :weeks] for outlook in found]) for name in FIGURES}
+    return replace(found[0], keys=keys, **figures).take(~keys.duplicated().to_numpy())
+
+
+def _read_one(evidence: Evidence) -> Outlook | None:
+    """Each series has every week, and rows come in order. Reading its name only once halves the time."""
+    read = partial(read_rows, evidence.results, WEEKLY, evidence.card.model)
+    firsts = read(WEEKLY.c.weeks_ahead == 1, only=(*SERIES, "week"))
+    if firsts.empty:
+        return None
+    expected, low, high = read(only=("expected", "low", "high")).to_numpy().T.reshape(3, len(firsts), -1)
+    override, said = np.full(expected.shape, np.nan), read(WEEKLY.c.override.is_not(None))
+    override[rows_in(firsts, said), said["weeks_ahead"].to_numpy(int) - 1] = said["override"]
+    first_week = firsts["week"].iloc[0].date()
+    return Outlook(firsts[SERIES], first_week, expected, low, high, override, _shared_spread(evidence.holdout))
 
 
 def past_forecast(models: Sequence[Evidence], week: date) -> tuple[pd.Series, bool]:

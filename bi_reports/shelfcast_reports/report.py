@@ -1,18 +1,18 @@
 """The report: gather what is known, describe each section that has something to say, and write the two files."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from shelfcast.database import connect
 from shelfcast.errors import InputError
-from shelfcast.results.reads import connect_results
 from shelfcast.sales.trade import Trade
 from shelfcast.settings import Settings
 from shelfcast.store.versions import replace_file
 from shelfcast_reports.catalog import including
-from shelfcast_reports.evidence import best_of_each, noting, read_evidence
+from shelfcast_reports.evidence import best_of_each, noting
 from shelfcast_reports.formats import Formats
 from shelfcast_reports.parts import Figure, Notice, Report, Section, Table
 from shelfcast_reports.render.page import render_page
@@ -36,22 +36,21 @@ def write_report(settings: Settings, trade: Trade | None = None) -> Path:
     report = describe_report(trade or Trade(settings), formats)
     tables = (part for part in (*report.tables, *report.details) if isinstance(part, Table))
     listed = {table: table.listed(report.products) for table in tables}
-    page, workbook = render_page(report, listed, formats), render_workbook(report, listed, formats)
+    with ThreadPoolExecutor() as pool:  # the page's photos and compression run beside the workbook
+        workbook = pool.submit(render_workbook, report, listed, formats)
+        page = render_page(report, listed, formats)
     folder = settings.folder / settings.report.folder
     folder.mkdir(parents=True, exist_ok=True)
+    replace_file(folder / "report.xlsx", workbook.result())
     replace_file(folder / "index.html", page.encode(errors="replace"))
-    replace_file(folder / "report.xlsx", workbook)
     return folder / "index.html"
 
 
 def describe_report(trade: Trade, formats: Formats) -> Report:
     settings, failures = trade.settings, list[Notice]()
     _require_database(settings)
-    results = connect_results(settings)
-    subjects = {task: each.subject for task, each in TASK_SECTIONS.items()}
-    models = read_evidence(trade, results, subjects, failures)
-    shop = read_shop(trade, results, models, failures)
-    if models and shop.products.empty and not any(each.dataset or len(each.stored) for each in models):
+    shop = read_shop(trade, {task: each.subject for task, each in TASK_SECTIONS.items()}, failures)
+    if shop.models and shop.products.empty and not any(each.dataset or len(each.stored) for each in shop.models):
         raise InputError("The database has neither the models' tables nor their results. Check its URL.")
 
     sections: list[Section] = []

@@ -1,6 +1,7 @@
 """What the report knows of the shop as a whole: its products, their weekly sales and stock, and the decisions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +16,7 @@ from shelfcast.decisions.advisers import TRADE, describes_products, doubtful_sou
 from shelfcast.decisions.prices import recent_trade
 from shelfcast.decisions.status import Status
 from shelfcast.monitoring.trade_checks import check_trade
-from shelfcast.results.reads import read_rows
+from shelfcast.results.reads import connect_results, read_rows
 from shelfcast.results.tables import BACKTESTS, DECISIONS, STOCK
 from shelfcast.sales.daily_totals import rows_in
 from shelfcast.sales.reading import is_excluded
@@ -24,7 +25,7 @@ from shelfcast.sales.trade import Trade
 from shelfcast.sales.weekly import weekly_series
 from shelfcast.settings import Settings
 from shelfcast_reports.catalog import describe_products, including
-from shelfcast_reports.evidence import Evidence, noting
+from shelfcast_reports.evidence import Evidence, Subject, noting, read_evidence, with_dataset
 from shelfcast_reports.outlook import Outlook, read_outlook
 from shelfcast_reports.parts import Notice
 
@@ -69,10 +70,14 @@ class Shop:
         return self.products[name].reindex(ids).to_numpy()
 
 
-def read_shop(trade: Trade, results: Engine, models: Sequence[Evidence], notices: list[Notice]) -> Shop:
-    settings = trade.settings
-    decisions, stock, backtests = (_of_all_models(results, table, settings) for table in (DECISIONS, STOCK, BACKTESTS))
-    outlook, doubtful = read_outlook(_weekly_models(models, stock)), doubtful_sources(settings, results)
+def read_shop(trade: Trade, subjects: Mapping[str, Subject], notices: list[Notice]) -> Shop:
+    settings, results = trade.settings, connect_results(trade.settings)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(lambda: trade.sales)  # the database adds them up meanwhile; a failure comes again where it is told
+        models = read_evidence(settings, results, subjects, notices)
+        decisions, stock, backtests = (_of_all(results, table, settings) for table in (DECISIONS, STOCK, BACKTESTS))
+        outlook, doubtful = read_outlook(_weekly_models(models, stock)), doubtful_sources(settings, results)
+    models = [with_dataset(evidence, trade, notices) for evidence in models]
     series, sales_in_doubt = None, TRADE in doubtful
     if settings.sales and not sales_in_doubt:
         with noting("Sales cannot be read", notices):
@@ -92,7 +97,7 @@ def read_shop(trade: Trade, results: Engine, models: Sequence[Evidence], notices
     return Shop(trade, models, products, series, sales_in_doubt, outlook, decisions, stock, backtests)
 
 
-def _of_all_models(results: Engine, table: Table, settings: Settings) -> pd.DataFrame:
+def _of_all(results: Engine, table: Table, settings: Settings) -> pd.DataFrame:
     tables = [read_rows(results, table, name).assign(model=name) for name in settings.models or [""]]
     return pd.concat(tables, ignore_index=True)
 

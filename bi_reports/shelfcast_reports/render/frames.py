@@ -51,7 +51,7 @@ def columns_of(rows: pd.DataFrame) -> dict[str, Any]:
     columns = {}
     for key, cells in rows.items():
         if cells.dtype.kind == "M":
-            cells = (cells.dt.normalize() - pd.Timestamp(0)).dt.total_seconds() * 1000
+            cells = (cells.dt.normalize() - np.datetime64(0, "s")).dt.total_seconds() * 1000
         if cells.dtype.kind in "biuf":
             columns[str(key)] = np.ascontiguousarray(cells.to_numpy(float, na_value=np.nan).round(4))
         else:

@@ -22,7 +22,8 @@ NUMBERS = {"align": "right", "indent": 2}
 """The indent keeps a number clear of the text beside it, and its title clear of the filter's button."""
 NARROWEST, WIDEST = 16, 110
 SUMMED = ("units", "value")
-EXCEL_EPOCH = pd.Timestamp("1899-12-30")
+EXCEL_EPOCH, FIRST_DAY = pd.Timestamp("1899-12-30"), 61
+"""Spreadsheets have no sound dates before March 1900."""
 
 
 def render_workbook(report: Report, listed: Mapping[Table, pd.DataFrame], formats: Formats) -> bytes:
@@ -104,7 +105,8 @@ class _Writer:
         """Those that are not empty, by their row's number: numbers, or text on one line."""
         values = values.reset_index(drop=True).dropna()
         if column.kind == "date":
-            return (values - EXCEL_EPOCH).dt.days.astype(float)
+            days = (values - EXCEL_EPOCH).dt.days.astype(float)
+            return days if (days >= FIRST_DAY).all() else values.dt.strftime("%Y-%m-%d")
         if column.is_numeric:
             return values.astype(float).round(4)[np.isfinite]
         if column.kind == "lookalikes":

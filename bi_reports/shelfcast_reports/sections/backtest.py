@@ -18,6 +18,8 @@ HELD = ("stock_value", "stock_units")
 def backtest(shop: Shop, formats: Formats) -> Iterator[Section]:
     rows = shop.backtests
     if rows.empty:
+        if shop.series and len(shop.stock):
+            yield Section("Trust", "There is too little history yet to replay the orders.", SUBJECT)
         return
     found = rows[rows["as_of"] == rows["as_of"].max()].drop_duplicates("metric").set_index("metric")
     lost, held = (next(name for name in names if name in found.index) for names in (LOST, HELD))

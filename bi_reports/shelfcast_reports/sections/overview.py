@@ -21,7 +21,7 @@ def overview(shop: Shop, sections: Sequence[Section], failures: Sequence[Notice]
     tables += [_moves_table(evidence, moves[evidence.title]) for evidence in models if len(moves[evidence.title])]
     tables += [_last_good(evidence) for evidence in models if evidence.dataset is None and len(evidence.stored)]
     troubles = [notice for evidence in models for notice in verdicts.troubles(evidence)]
-    intro = "The decisions worth most money, and how far to trust each." if cards else "There is nothing to do today."
+    intro = "The decisions worth most money, and how far to trust each." if cards else "There is no advice today."
     if shop.series:
         intro += f" Sales run up to {formats.show(shop.trade.last_day, 'date')}."
     return Section(
