@@ -37,8 +37,8 @@ def describe_products(catalogs: Sequence[pd.DataFrame], settings: ReportSettings
 
 def including(products: pd.DataFrame, ids: Iterable[pd.Series]) -> pd.DataFrame:
     """With a row for each of these ids too. A product that is in no catalog goes by its code."""
-    unknown = [some[~some.isin(products.index)].dropna() for some in ids]
-    products = products.reindex(products.index.append([pd.Index(some, dtype="str") for some in unknown]).unique())
+    everyone = products.index.append([pd.Index(some, dtype="str") for some in ids]).dropna().unique()
+    products = products.reindex(everyone) if len(everyone) > len(products) else products
     blanks = {trait: word for trait, word in UNKNOWN.items() if products[trait].notna().any()}
     return products.fillna({"name": products.index.to_series(), **blanks})
 

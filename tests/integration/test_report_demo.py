@@ -1,8 +1,12 @@
 """What the report finds of the things planted in the demo shop, which here has no weekly model."""
 
+import shutil
+import tomllib
+
 import numpy as np
 import pandas as pd
 import pytest
+import tomlkit
 from report_reading import page_text, sheets
 
 from shelfcast import load
@@ -34,6 +38,16 @@ def test_without_a_weekly_model_reorders_say_what_they_rest_on(demo):
     assert "Recent average See all" in text
     assert 'add a model with task = "weekly"' in text
     assert {"What to reorder", "What to buy"} <= set(sheets(demo))
+
+
+def test_a_shop_with_only_reviews_has_a_report(demo, planted, tmp_path, shelfcast):
+    shop = shutil.copytree(demo, tmp_path / "shop", ignore=shutil.ignore_patterns("*.jpg"))
+    settings = tomllib.loads((shop / "shelfcast.toml").read_text())
+    alone = {"database": settings["database"], "models": {"rating": settings["models"]["rating"]}}
+    (shop / "shelfcast.toml").write_text(tomlkit.dumps(alone))
+    assert shelfcast("report", cwd=shop).status == 0
+    assert "could not be made" not in page_text(shop)
+    assert set(sheets(shop)["Ratings by product"]["Product"]) == set(planted.reviews["sku"])
 
 
 def test_the_planted_mispricings_are_the_ones_far_out(demo, planted):

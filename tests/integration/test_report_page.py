@@ -219,6 +219,7 @@ def test_a_phone_has_a_menu_large_targets_and_nothing_cut_off(open_report):
         assert [target for *size, target in sizes if min(size) < 44] == []
         cut = "all => all.filter(one => one.scrollWidth > one.clientWidth + 1).map(one => one.outerHTML)"
         assert page.locator(":is(html, td, .name, .value, figure):visible").evaluate_all(cut) == []
+        assert all(cell.bounding_box()["width"] > 300 for cell in page.locator("td.product-cell:visible").all())
 
 
 def test_an_old_report_says_so(open_report):

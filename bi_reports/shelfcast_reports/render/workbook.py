@@ -15,7 +15,7 @@ from shelfcast_reports.formats import Formats
 from shelfcast_reports.parts import Column, Kind, Report, Section, Table, filled
 
 SHEET_ROWS = 1_048_570
-LIST_ROWS = 10_000
+LIST_ROWS = 5_000
 """Of a list that holds no decisions. Writing every row of each would take a large shop minutes."""
 HEADER = {"bold": True, "font_color": "white", "bg_color": "#14665c", "valign": "vcenter"}
 NUMBERS = {"align": "right", "indent": 2}

@@ -48,7 +48,7 @@ def _moves(evidence: Evidence) -> pd.DataFrame:
     step = (rows["prediction"] - rows["previous_prediction"]).abs()
     moved = step >= NOTICEABLE_MOVE * rows["previous_prediction"]
     if evidence.task.before_launch:
-        moved &= (step >= 1) & ~rows.index.isin(evidence.dataset.ids)
+        moved &= (step >= 1) & (pd.Index(evidence.dataset.ids).get_indexer(rows.index) < 0)
     return rows.loc[step[moved].sort_values(ascending=False).index].reset_index()
 
 

@@ -43,7 +43,7 @@ def this_week(shop: Shop, formats: Formats) -> Iterator[Section]:
             intro += ", which for now is that of the model's test, on a sample." if is_test else "."
         rows = _last_week(shop, series, forecast)
         if rows["units"].notna().any():
-            figures += _figures(summed_for_filter(rows, shop.products), rows, series)
+            figures += _figures(summed_for_filter(rows, shop.products), rows, series, is_test)
             tables += _movers(rows)
         else:
             notices.append(Notice("warn", "Last week has no sales", "The shop was closed, or they have not come in."))
@@ -65,8 +65,8 @@ def this_week(shop: Shop, formats: Formats) -> Iterator[Section]:
 def _chart_words(shop: Shop) -> tuple[str, str]:
     if shop.outlook:
         return "Sales, and the coming weeks", (
-            "The forecast leaves out products that are no longer sold, or never were. "
-            "Demand should land in the shaded range about 8 weeks in 10."
+            "The forecast is demand, whether or not stock lasts, for the products that are still sold. "
+            "It should land in the shaded range about 8 weeks in 10."
         )
     return "Sales by week", 'For the coming weeks, add a model with task = "weekly" to the settings.'
 
@@ -94,11 +94,11 @@ def _last_week(shop: Shop, series: WeeklySeries, forecast: pd.Series) -> pd.Data
     return series.keys.assign(**columns)
 
 
-def _figures(sums: pd.DataFrame, rows: pd.DataFrame, series: WeeklySeries) -> Iterator[Figure]:
+def _figures(sums: pd.DataFrame, rows: pd.DataFrame, series: WeeklySeries, is_test: bool) -> Iterator[Figure]:
     for name, (label, kind) in MEASURES.items():
         if sums[name].isna().all():
             continue
-        rivals = [(f"{name}_met", f"{name}_forecast", "the forecast")]
+        rivals = [(f"{name}_met", f"{name}_forecast", "a test forecast" if is_test else "the forecast")]
         rivals += [(name, f"{name}_{key}", words) for key, (_, words) in EARLIER.items()]
         details = [
             t"{Total(sums, ours, 'change', per=theirs)} on {words}"

@@ -63,7 +63,7 @@ def product_weeks(shop: Shop, ids: pd.Index, by_location: bool) -> tuple[pd.Data
         coming["override"] = np.where(overridden, outlook.planned, np.nan)
         lines |= {key: Line(outlook.keys, outlook.first_week, figures) for key, figures in coming.items()}
     rows = _gathered(lines, [line.keys[SERIES if by_location else ["id"]] for line in lines.values()])
-    return rows[rows["id"].isin(ids)], Weeks({key: line.start for key, line in lines.items()})
+    return rows[ids.get_indexer(rows["id"]) >= 0], Weeks({key: line.start for key, line in lines.items()})
 
 
 def weeks_chart(title: str, reading: Words, rows: pd.DataFrame, weeks: Weeks) -> Chart:

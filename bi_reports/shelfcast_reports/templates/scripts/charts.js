@@ -1,5 +1,12 @@
 // The report's few kinds of chart, drawn with Observable Plot.
-const [ACCENT, FORECAST, MUTED, INK, ALARM, PLANNER] = ["#14665c", "#b9770e", "#a9b0ac", "#4b5551", "#b3301f", "#5b3fa8"];
+const [ACCENT, FORECAST, MUTED, INK, ALARM, PLANNER] = [
+  "#14665c",
+  "#b9770e",
+  "#a9b0ac",
+  "#4b5551",
+  "#b3301f",
+  "#5b3fa8",
+];
 const [MOST_BARS, MOST_DOTS] = [6, 500];
 const compact = numberFormat(undefined, { notation: "compact", maximumSignificantDigits: 3 });
 const tick = ({ kind }) => (kind === "percent" ? NUMBERS.percent : compact);
@@ -20,11 +27,32 @@ const FORMS = {
     const label = { y: "x", textAnchor: "start" };
     const marks = [
       Plot.barX(bars, { x: "y", y: "x", fill, insetTop: step - 20, insetBottom: 6, rx: 3 }),
-      Plot.text(bars, { ...label, x: 0, text: "x", dy: step / 2 - 29, lineWidth: width / 13, textOverflow: "ellipsis" }),
-      Plot.text(bars, { ...label, x: "y", text: (bar) => show(bar.y, part.y.kind), dx: 6, dy: step / 2 - 13, fontWeight: 700 }),
+      Plot.text(bars, {
+        ...label,
+        x: 0,
+        text: "x",
+        dy: step / 2 - 29,
+        lineWidth: width / 13,
+        textOverflow: "ellipsis",
+      }),
+      Plot.text(bars, {
+        ...label,
+        x: "y",
+        text: (bar) => show(bar.y, part.y.kind),
+        dx: 6,
+        dy: step / 2 - 13,
+        fontWeight: 700,
+      }),
     ];
     const y = { axis: null, domain: bars.map((bar) => bar.x), padding: 0 };
-    return { height: step * bars.length, margin: 0, marginRight: 76, x: { axis: null, domain: [0, d3.max(bars, (bar) => bar.y) || 1] }, y, marks };
+    return {
+      height: step * bars.length,
+      margin: 0,
+      marginRight: 76,
+      x: { axis: null, domain: [0, d3.max(bars, (bar) => bar.y) || 1] },
+      y,
+      marks,
+    };
   },
 
   columns(rows, part, width) {
@@ -40,7 +68,12 @@ const FORMS = {
     const points = sums(rows, part).filter((point) => point.y != null);
     const title = (point) => `${show(point.x, part.x.kind)}: ${show(point.y, part.y.kind)}`;
     const dated = { type: "utc", tickFormat: dateFormat({ month: "short", year: "numeric" }), label: null };
-    const x = { ticks: 4, tickSize: 0, inset: 10, ...(part.x.kind === "date" ? dated : { label: part.x.title, tickFormat: compact }) };
+    const x = {
+      ticks: 4,
+      tickSize: 0,
+      inset: 10,
+      ...(part.x.kind === "date" ? dated : { label: part.x.title, tickFormat: compact }),
+    };
     const marks = [
       Plot.line(points, { x: "x", y: "y", stroke: ACCENT, strokeWidth: 2 }),
       Plot.dot(points, { x: "x", y: "y", fill: ACCENT, r: 2.5, title }),
@@ -59,17 +92,31 @@ const FORMS = {
     const domain = [low / 1.15, high * 1.15];
     const steps = high / low > 3000 ? [1] : high / low > 40 ? [1, 3] : [1, 2, 5];
     const ticks = d3.cross(d3.range(-2, 13), steps, (power, step) => step * 10 ** power);
-    const scale = { type: "log", domain, ticks: ticks.filter((at) => at >= domain[0] && at <= domain[1]), tickFormat: compact, tickSize: 0 };
+    const scale = {
+      type: "log",
+      domain,
+      ticks: ticks.filter((at) => at >= domain[0] && at <= domain[1]),
+      tickFormat: compact,
+      tickSize: 0,
+    };
     const marks = [
       Plot.dot(dots, { x: "x", y: "y", title: "title", fill: ACCENT, fillOpacity: 0.4, r: 2.6 }),
-      Plot.line(domain.map((end) => [end, end]), { stroke: INK, strokeWidth: 1, strokeDasharray: "4 3" }),
+      Plot.line(
+        domain.map((end) => [end, end]),
+        { stroke: INK, strokeWidth: 1, strokeDasharray: "4 3" },
+      ),
       dots.length < known.length && Plot.text([`A sample of ${dots.length}`], { frameAnchor: "bottom-right", dy: -4 }),
     ];
-    return { x: { ...scale, label: x.title }, y: { ...scale, label: y.title, grid: true }, marks: marks.filter(Boolean) };
+    return {
+      x: { ...scale, label: x.title },
+      y: { ...scale, label: y.title, grid: true },
+      marks: marks.filter(Boolean),
+    };
   },
 
   weeks(rows, part, width) {
-    const weeks = addUpWeeks(rows, part.weeks);
+    const all = addUpWeeks(rows, part.weeks);
+    const weeks = all.slice(all.findIndex((week) => Object.keys(LINES).some((key) => week[key] != null)));
     const has = (key) => weeks.some((week) => week[key] > 0);
     const line = (key, look) => Plot.line(weeks, { x: "week", y: (week) => week[key] ?? NaN, strokeWidth: 2, ...look });
     const title = (week) => {
@@ -85,12 +132,23 @@ const FORMS = {
       line("units", { stroke: ACCENT, marker: weeks.length < 45 && width > 500 ? "dot" : null }),
       line("expected", { stroke: FORECAST }),
       Plot.dot(weeks, { x: "week", y: (week) => week.override ?? NaN, fill: PLANNER, symbol: "diamond", r: 3.5 }),
-      Plot.dot(weeks.filter((week) => week.out_of_stock), { x: "week", y: (week) => week.units ?? 0, stroke: ALARM, fill: "white" }),
+      Plot.dot(
+        weeks.filter((week) => week.out_of_stock),
+        { x: "week", y: (week) => week.units ?? 0, stroke: ALARM, fill: "white" },
+      ),
       Plot.tip(weeks, Plot.pointerX({ x: "week", y: (week) => week.units ?? week.expected ?? 0, title })),
     ];
     const months = d3.utcMonth.every(Math.ceil((weeks.length / 4.3) * (80 / width)) || 1);
-    const x = { type: "utc", label: null, tickSize: 3, ticks: months, tickFormat: dateFormat({ month: "short", year: "numeric" }) };
-    const legend = Object.entries(LINES).filter(([key]) => has(key)).map(([, entry]) => entry);
+    const x = {
+      type: "utc",
+      label: null,
+      tickSize: 3,
+      ticks: months,
+      tickFormat: dateFormat({ month: "short", year: "numeric" }),
+    };
+    const legend = Object.entries(LINES)
+      .filter(([key]) => has(key))
+      .map(([, entry]) => entry);
     return { height: 250, marginBottom: 26, marginRight: 26, x, y: upright(part.y), marks, legend };
   },
 };

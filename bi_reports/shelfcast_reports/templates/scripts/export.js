@@ -37,7 +37,9 @@ async function copyList(list) {
   const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
   const textCell = (text, { kind }) =>
     `<td${kind in FORMATS ? "" : ` style="mso-number-format:'\\@'"`}>${escaped(defused(text))}</td>`;
-  const lines = grid(list, textCell, (value) => `<td>${number(value)}</td>`).map((cells) => `<tr>${cells.join("")}</tr>`);
+  const lines = grid(list, textCell, (value) => `<td>${number(value)}</td>`).map(
+    (cells) => `<tr>${cells.join("")}</tr>`,
+  );
   const flavours = {
     "text/plain": new Blob([d3.tsvFormatRows(grid(list, defused, number))], { type: "text/plain" }),
     "text/html": new Blob([`<table>${lines.join("")}</table>`], { type: "text/html" }),

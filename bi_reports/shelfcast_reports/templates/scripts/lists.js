@@ -146,7 +146,9 @@ class List {
       `${count}${sought ? ` matching “${sought}”` : ""}.`,
       chainWide && "This list is for all locations together.",
       printing && shown < listed.length && "“Save CSV” gives the rest.",
-    ].filter(Boolean).join(" ");
+    ]
+      .filter(Boolean)
+      .join(" ");
   }
 }
 

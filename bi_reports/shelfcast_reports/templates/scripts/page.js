@@ -62,7 +62,10 @@ function warnIfOld() {
   const days = Math.floor((Date.now() - new Date(`${settings.day}T00:00`)) / DAY);
   const line = document.getElementById("age");
   line.hidden = days < STALE_DAYS;
-  line.replaceChildren(element("strong", {}, `This report is ${days} days old.`), " Look for a newer one before you order.");
+  line.replaceChildren(
+    element("strong", {}, `This report is ${days} days old.`),
+    " Look for a newer one before you order.",
+  );
 }
 
 form.onchange = applyFilter;

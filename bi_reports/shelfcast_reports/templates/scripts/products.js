@@ -12,7 +12,9 @@ function showFound() {
   const words = wordsIn(search.value);
   const matches = words.length ? products.filter((product) => hasAll(searchText(product), words)) : [];
   const sought = search.value.trim().toLowerCase();
-  const exact = matches.filter((product) => product.id.toLowerCase() === sought || product.name.toLowerCase() === sought);
+  const exact = matches.filter(
+    (product) => product.id.toLowerCase() === sought || product.name.toLowerCase() === sought,
+  );
   const first = [...new Set([...exact, ...matches.slice(0, MOST_FOUND)])].slice(0, MOST_FOUND);
   const options = first.map((product, place) => {
     const about = element("small", {}, [product.id, product.category].filter(Boolean).join(" · "));

@@ -52,7 +52,8 @@ function filtered(rows) {
 }
 
 /** Null where there are rows, and none has a value. */
-const sum = (rows, key) => (rows.length && rows.every((row) => row[key] == null) ? null : d3.sum(rows, (row) => row[key]));
+const sum = (rows, key) =>
+  rows.length && rows.every((row) => row[key] == null) ? null : d3.sum(rows, (row) => row[key]);
 const ratio = (amount, per, kind) => (per > 0 && amount != null ? amount / per - (kind === "change") : null);
 
 function total(rows, { key, per, kind }) {
@@ -61,13 +62,18 @@ function total(rows, { key, per, kind }) {
 }
 
 function addUpBy(rows, by) {
-  const keys = Object.keys(rows[0] ?? {}).filter((key) => rows.some((row) => typeof row[key] === "number") && key !== by);
-  return Array.from(d3.group(rows, (row) => cell(row, by)), ([value, group]) => {
-    const sums = { [by]: value };
-    if (by === "id") sums.product = group[0].product;
-    for (const key of keys) sums[key] = sum(group, key);
-    return sums;
-  }).filter((sums) => sums[by] != null);
+  const keys = Object.keys(rows[0] ?? {}).filter(
+    (key) => rows.some((row) => typeof row[key] === "number") && key !== by,
+  );
+  return Array.from(
+    d3.group(rows, (row) => cell(row, by)),
+    ([value, group]) => {
+      const sums = { [by]: value };
+      if (by === "id") sums.product = group[0].product;
+      for (const key of keys) sums[key] = sum(group, key);
+      return sums;
+    },
+  ).filter((sums) => sums[by] != null);
 }
 
 function addUpWeeks(rows, { starts, shared }) {
@@ -75,7 +81,8 @@ function addUpWeeks(rows, { starts, shared }) {
   const weeks = new Set();
   for (const [key, start] of Object.entries(starts)) {
     const sums = [];
-    for (const row of rows) row[key]?.forEach((figure, n) => (sums[n] = figure == null ? sums[n] : (sums[n] ?? 0) + figure));
+    for (const row of rows)
+      row[key]?.forEach((figure, n) => (sums[n] = figure == null ? sums[n] : (sums[n] ?? 0) + figure));
     sums.forEach((figure, n) => weeks.add(Object.assign(weekOf(Date.parse(start) + 7 * n * DAY), { [key]: figure })));
   }
   for (const week of weeks) {
