@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from shelfcast.settings import read_settings
-from shelfcast_cli.demo.shop import SMALL_SHOP, make_shop, write_shop
+from shelfcast_cli.demo.shop import ALL_MODELS, SMALL_SHOP, make_shop, write_shop
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -22,7 +22,8 @@ def examples(language):
 
 @pytest.fixture(scope="module")
 def shop(shelfcast, tmp_path_factory):
-    folder = write_shop(tmp_path_factory.mktemp("manual"), products=SMALL_SHOP, method="linear", photos=False).parent
+    folder = tmp_path_factory.mktemp("manual")
+    write_shop(folder, products=SMALL_SHOP, method="linear", photos=False, models=ALL_MODELS)
     assert shelfcast("train", cwd=folder).status == 0
     make_shop(SMALL_SHOP, 0).catalog.to_csv(folder / "products.csv", index=False)
     return folder

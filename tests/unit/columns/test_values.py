@@ -74,7 +74,7 @@ def test_a_numeric_category_is_the_same_however_it_is_spelled():
 @pytest.mark.parametrize(
     ("read", "cell"),
     [
-        *((numbers, cell) for cell in ("twelve", "nan", "inf", "1,5", "1_000", "0x10", float("inf"), "1e999")),
+        *((numbers, cell) for cell in ("twelve", "-nan", "inf", "1,5", "1_000", "0x10", float("inf"), "1e999")),
         *((days, cell) for cell in ("01/02/2024", "2024-02-30", 45_296)),
         pytest.param(texts, "é" * 500_001, id="long text"),
         pytest.param(coverage, '{"a":' * 65 + "1" + "}" * 65, id="deep JSON"),
