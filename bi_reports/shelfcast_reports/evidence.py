@@ -17,7 +17,7 @@ from shelfcast.data.dataset import Dataset, read_dataset
 from shelfcast.errors import ShelfcastError
 from shelfcast.results import reads
 from shelfcast.results.ownership import require_own_rows
-from shelfcast.results.tables import HOLDOUT, WEEKLY_HOLDOUT
+from shelfcast.results.tables import HOLDOUT, PREDICTIONS, WEEKLY_HOLDOUT
 from shelfcast.sales.trade import Trade
 from shelfcast.scoring.model import Model
 from shelfcast.scoring.runtime import take_rows
@@ -83,7 +83,7 @@ class Evidence:
         """The stored answers of those of these products that have any."""
         # A product that was learnt from looks new or unpriced only through the bad data.
         ids = ids.difference(self.holdout.index) if self.held else ids
-        return self.stored.loc[ids.intersection(self.stored.index), list(self.model.manifest.outputs)]
+        return self.stored.loc[ids.intersection(self.stored.index)]
 
     def inputs(self, ids: Iterable[str]) -> dict[str, Any]:
         return take_rows(self._prepared, self.products.index.get_indexer(ids))
@@ -145,6 +145,8 @@ def _read_model(settings: Settings, results: Engine, live: Path, title: str, sub
     # Until the next run, or after a rollback, the live model's answers are for the window that it was trained for.
     trained = {key: card.setting(key) for key in BUILT_IN if card.setting(key) != getattr(model, key)}
     holdout = reads.read_holdout(results, name, card.version, WEEKLY_HOLDOUT if model.definition.by_week else HOLDOUT)
+    file = Model.load(live / "model.onnx")
+    wanted = ("id", "scored_at", "previous_prediction", *file.manifest.outputs)
     return Evidence(
         title=title,
         subject=subject,
@@ -152,12 +154,12 @@ def _read_model(settings: Settings, results: Engine, live: Path, title: str, sub
         folder=settings.folder,
         results=results,
         card=card,
-        model=Model.load(live / "model.onnx"),
+        model=file,
         # Promoting the held version accepts its data.
         held=bool(run and run["status"] in ("held", "failed") and run["challenger"] != card.version),
         rolled_back=store.is_rolled_back(live.parent),
         last_run=run,
-        stored=reads.read_predictions(results, name).set_index("id"),
+        stored=reads.read_predictions(results, name, [key for key in wanted if key in PREDICTIONS.c]).set_index("id"),
         holdout=holdout.set_index("id"),
     )
 

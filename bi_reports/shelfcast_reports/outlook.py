@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -50,7 +51,9 @@ def read_outlook(models: Sequence[Evidence]) -> Outlook | None:
     found = [outlook for outlook in found if outlook.first_week == found[0].first_week]
     keys = pd.concat([outlook.keys for outlook in found], ignore_index=True)
     weeks = min(outlook.expected.shape[1] for outlook in found)
-    figures = {name: np.concatenate([getattr(outlook, name)[:, :weeks] for outlook in found]) for name in FIGURES}
+    figures: dict[str, Any] = {
+        name: np.concatenate([getattr(outlook, name)[:, :weeks] for outlook in found]) for name in FIGURES
+    }
     return replace(found[0], keys=keys, **figures).take(~keys.duplicated().to_numpy())
 
 

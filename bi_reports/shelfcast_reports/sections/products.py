@@ -58,7 +58,10 @@ def _by_series(shop: Shop) -> pd.DataFrame:
     if (outlook := shop.selling) and outlook.expected.shape[1] >= COMING_WEEKS:
         tables.append(outlook.keys.assign(coming=outlook.planned[:, :COMING_WEEKS].sum(axis=1)))
     rows = pd.concat(tables).groupby(SERIES, sort=False).first().reset_index()
-    return shop.products[[]].reset_index(names="id").merge(rows, how="left", on="id").fillna({"location": ""})
+    ids = shop.products.index
+    for styles in (each.products.index for each in shop.models if each.settings.level):
+        ids = ids.difference(styles.difference(rows["id"]), sort=False)  # their sizes are listed
+    return ids.to_frame(index=False, name="id").merge(rows, how="left", on="id").fillna({"location": ""})
 
 
 def _figures(shop: Shop, rows: pd.DataFrame) -> Iterator[Figure]:
