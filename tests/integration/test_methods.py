@@ -85,9 +85,9 @@ def test_scoring_needs_no_training_library(blended):
 
 def test_a_newer_format_is_refused(blended, tmp_path):
     model = onnx.load(blended.version_folder / "model.onnx")
-    model.metadata_props[0].value = json.dumps({**json.loads(model.metadata_props[0].value), "format": 2})
+    model.metadata_props[0].value = json.dumps({**json.loads(model.metadata_props[0].value), "format": 3})
     onnx.save(model, tmp_path / "newer.onnx")
-    with pytest.raises(library.InputError, match="format version 2"):
+    with pytest.raises(library.InputError, match="format version 3"):
         library.load(tmp_path / "newer.onnx")
 
 

@@ -78,6 +78,8 @@ class Linear:
     name: ClassVar[str] = "linear"
     weights: np.ndarray
     intercept: float
+    bounds: np.ndarray
+    """`[2, columns]`. Features stay within what it has learnt from, or a series' age alone would run away with it."""
 
     @classmethod
     def fit(cls, cells: Cells) -> Self:
@@ -87,13 +89,16 @@ class Linear:
         regression = PoissonRegressor(alpha=0.01 + 100 / len(standard), solver="newton-cholesky", tol=1e-3)
         weights = regression.fit(standard.astype(np.float64), cells.ratios, cells.weights).coef_ / spreads
         weights[:PRICE_COLUMNS] = np.minimum(weights[:PRICE_COLUMNS], 0)
-        return cls(weights, regression.intercept_ - means @ weights)
+        bounds = np.quantile(cells.columns, [0.001, 0.999], axis=0)
+        bounds[:, :PRICE_COLUMNS] = [[-np.inf], [np.inf]]
+        return cls(weights, regression.intercept_ - means @ weights, bounds)
 
     def predict(self, features: SeriesFeatures[np.ndarray]) -> dict[str, np.ndarray]:
-        return {self.name: _means(_every_cell(features) @ self.weights + self.intercept, features)}
+        return {self.name: _means(_every_cell(features).clip(*self.bounds) @ self.weights + self.intercept, features)}
 
     def fragment(self, features: SeriesFeatures[Array], sample: SeriesFeatures[np.ndarray]) -> dict[str, Array]:
-        scores = _graph_columns(features, sample) @ self.weights[:, None] + self.intercept
+        columns = _graph_columns(features, sample).maximum(self.bounds[0]).minimum(self.bounds[1])
+        scores = columns @ self.weights[:, None] + self.intercept
         return {self.name: scores.minimum(LARGEST_SCORE).exp().reshape(-1, sample.ahead.shape[1], 1)}
 
 
