@@ -52,7 +52,7 @@ trading_days AS (
     SELECT number, LEAD(number) OVER (ORDER BY number) AS next_number, LAG(number, 13) OVER (ORDER BY number) AS earlier
     FROM (SELECT DISTINCT number FROM numbered WHERE gross > 0) AS days
 ),
-gaps AS (
+gaps AS MATERIALIZED (
     SELECT number + 1 AS first_day, next_number - 1 AS last_day
     FROM trading_days WHERE next_number - number > 3 AND number - earlier = 13
 ),
@@ -79,7 +79,7 @@ take_offs AS (
     ) AS paced
     GROUP BY sku
 ),
-launches AS (
+launches AS MATERIALIZED (
     SELECT products.sku, launch.day, launch.number, first_sales.number AS first_sale,
            CASE
                -- Old stock has no weeks. It was there in the first 12 weeks, or sold for a window before its receipt,
@@ -104,7 +104,7 @@ launches AS (
     LEFT JOIN calendar AS take_off ON take_off.day = take_offs.day
     LEFT JOIN calendar AS launch ON launch.day = COALESCE(planned, first_receipts.day, take_offs.day)
 ),
-known AS (
+known AS MATERIALIZED (
     -- The first week that shares three days with a gap is unknown, and so are those after it.
     SELECT launches.*, COALESCE((
         SELECT MIN(week) FROM (SELECT 1 AS week UNION SELECT 2 UNION SELECT 3) AS wanted CROSS JOIN gaps
@@ -112,7 +112,7 @@ known AS (
     ), weeks_ended + 1) AS first_hidden
     FROM launches
 ),
-weeks AS (
+weeks AS MATERIALIZED (
     SELECT sku, week, SUM(units) AS units
     FROM (
         SELECT sku, units,
