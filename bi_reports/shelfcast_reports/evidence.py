@@ -118,16 +118,18 @@ def read_evidence(
 
 
 @contextmanager
-def noting(title: str, notices: list[Notice]) -> Iterator[None]:
-    """Let the report go on without the part that failed, and have it say so."""
+def noting(title: str, notices: list[Notice] | None) -> Iterator[None]:
+    """Let the report go on without the part that failed, and have it say so, unless the night already has."""
     try:
         yield
     except Exception as error:
         # Only our own messages are known to hold no password, and the report gets mailed.
         ours = isinstance(error, ShelfcastError)
         text = str(error) if ours else f"An unexpected {type(error).__name__}. The log has the details."
-        log.warning("%s. %s", title, text, exc_info=not ours)
-        notices.append(Notice("bad", title, text))
+        if notices is not None or not ours:
+            log.warning("%s. %s", title, text, exc_info=not ours)
+        if notices is not None:
+            notices.append(Notice("bad", title, text))
 
 
 def best_of_each(models: Iterable[Evidence]) -> list[Evidence]:
@@ -169,7 +171,7 @@ def with_dataset(evidence: Evidence, trade: Trade, notices: list[Notice]) -> Evi
         return evidence
     name = evidence.card.model
     # A night that failed on this table has its own notice already.
-    with noting(f"{evidence.title}: its products cannot be read", [] if evidence.held else notices):
+    with noting(f"{evidence.title}: its products cannot be read", None if evidence.held else notices):
         dataset = read_dataset(trade.settings.model_copy(update={"models": {name: evidence.settings}}), name, trade)
         ids = pd.Index(as_text(dataset.products[dataset.id]), name="id")
         return replace(evidence, dataset=dataset, products=dataset.products.set_axis(ids))

@@ -111,7 +111,7 @@ def _weekly_models(models: Sequence[Evidence], stock: pd.DataFrame) -> list[Evid
 def _products(
     settings: Settings, models: Sequence[Evidence], doubtful: set[object], notices: list[Notice]
 ) -> pd.DataFrame:
-    catalogs = list(_catalogs(settings, models, [] if doubtful else notices))  # a failed night has its own notice
+    catalogs = list(_catalogs(settings, models, None if doubtful else notices))  # a failed night has its own notice
     products = describe_products([], settings.report, settings.folder)
     # A column that the settings name is missing by mistake, unless its table is among the night's troubles.
     with noting("Products go by their codes", notices) if doubtful or notices else nullcontext():
@@ -122,7 +122,7 @@ def _products(
     return products
 
 
-def _catalogs(settings: Settings, models: Sequence[Evidence], notices: list[Notice]) -> Iterator[pd.DataFrame]:
+def _catalogs(settings: Settings, models: Sequence[Evidence], notices: list[Notice] | None) -> Iterator[pd.DataFrame]:
     """Each table of products, by id: first by SKU, and then as the models with a `level` sum them."""
     tables = {(source_of(model), model.id): name for name, model in settings.models.items()}
     for name in tables.values():
