@@ -59,15 +59,18 @@ def apart(job, *arguments):
         pool.submit(job, *arguments).result()
 
 
+def show(job, series, seconds, memory):
+    print(f"| {job} | {series:,} | {seconds:.0f} s | {memory:.1f} GB |", flush=True)
+
+
 if __name__ == "__main__":
     for count in map(int, sys.argv[1:] or (10_000, 100_000)):
         with PostgreSQL() as server, tempfile.TemporaryDirectory() as scratch:
             folder, url = Path(scratch), server.create_database()
             apart(load, url, count // STORES)
             (folder / "shelfcast.toml").write_text(SETTINGS.format(url=url))
-            training = measure(folder, "train")
+            show("`train`", count, *measure(folder, "train"))
             measure(folder, "dataset", "weekly", "--out", "series.parquet")
             apart(repeat, folder / "series.parquet", folder / "many.parquet")
             scoring = measure(folder, "score", "weekly", "--input", "many.parquet", "--out", "answers.parquet")
-            cells = (f"{seconds:.0f} s | {memory:.1f} GB" for seconds, memory in (training, scoring))
-            print(f"| {count:,} | {next(cells)} | {COPIES * count:,} | {next(cells)} |", flush=True)
+            show("`score`, Parquet to Parquet", COPIES * count, *scoring)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from night_shop import without_report
+from photo_shop import saved, shirt
 from sqlalchemy import text
 from weekly_shop import ELASTICITY, LEVELS, MONDAY, STORES, open_shop, tables
 
@@ -170,6 +171,16 @@ def test_sold_out_weeks_teach_demand_and_not_sales(shelfcast, tmp_path):
         folder, "SELECT AVG(expected) AS mean FROM shelfcast_weekly JOIN catalog ON sku = id WHERE kind = 'Tea'"
     )
     assert tea["mean"][0] == pytest.approx(LEVELS["Tea"], rel=0.12)
+
+
+def test_a_new_product_starts_from_its_photo(shelfcast, tmp_path):
+    frames, colours = tables(weeks=5), {"Tea": (200, 60, 60), "Mugs": (60, 200, 60), "Kettles": (60, 60, 200)}
+    photos = {kind: saved(shirt(colour)) for kind, colour in colours.items()}
+    frames["catalog"] = frames["catalog"].assign(photo=lambda rows: rows["kind"].map(photos)).drop(columns="kind")
+    night(shelfcast, open_shop(tmp_path, frames))
+    new = pd.DataFrame({"sku": "new", "units": "[]", "photo": [photos["Tea"], photos["Kettles"]]})
+    tea, kettle = load(tmp_path / "onnx_models" / "weekly").score(new)["expected"]
+    assert tea[0] > 2 * kettle[0]
 
 
 def test_a_short_history_gets_the_recent_average_and_says_so(shelfcast, tmp_path):

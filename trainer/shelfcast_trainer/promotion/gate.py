@@ -57,6 +57,8 @@ def decide_promotion(
     champion: Champion | None,
     data_faults: Sequence[str],
 ) -> Gate:
+    if dataset.settings.definition.by_week:  # most weeks out of stock sold nothing, and say nothing of a forecast
+        holdout = holdout[~holdout["sold_out"] | holdout["sold_out"].all()]
     rows = _losses(dataset, holdout, champion)
     comparisons = list(_comparisons(rows, "baseline", cells))
     notes = ["No learner beat the naive baseline, so this version answers with it."] * validation.baseline_published
