@@ -3,7 +3,7 @@
 import re
 import shutil
 import zipfile
-from datetime import timedelta
+from datetime import date, timedelta
 from xml.etree import ElementTree
 
 import numpy as np
@@ -127,7 +127,10 @@ def test_last_week_is_set_against_the_forecast_that_was_kept(later):
 def test_empty_shelves_lose_their_forecast_demand(good_night):
     lost = sheets(good_night)["Empty shelves"].set_index("Location")
     assert set(lost["Product"]) == {"Empty shelf"}
-    assert lost["Demand a week"].to_dict() == pytest.approx({"North": 21, "South": 7}, rel=0.3)
+    stored = query(good_night, "SELECT * FROM shelfcast_weekly JOIN catalog ON sku = id WHERE name = 'Empty shelf'")
+    weeks = stored.pivot(index="location", columns="weeks_ahead", values="expected")
+    next_seven_days = weeks[1] + (weeks[2] - weeks[1]) * date.today().weekday() / 7
+    assert lost["Demand a week"].to_dict() == pytest.approx(next_seven_days.to_dict(), abs=0.01)
     assert summary(good_night)["Lost to empty shelves"][0] == f"£{lost['Sales lost a week'].sum():,.0f}"
 
 
